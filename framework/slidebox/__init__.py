@@ -1,0 +1,9 @@
+"""Fast sliding-window object detection from interchangeable parts.
+
+`__init__.pyi` lists the public names. Each is imported on first use, so that a command pays
+only for the libraries it needs.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from slidebox.cli.app import main
+
+main()

@@ -1,0 +1,36 @@
+"""The program. Commands reach `slidebox.NAME` only when they run, which keeps `--help` quick."""
+
+import logging
+import sys
+
+import typer
+
+from slidebox.cli import convert, detect, experiments, labels, plugins
+from slidebox.support.errors import SlideboxError
+from slidebox.support.progress import log
+
+app = typer.Typer(
+    help="Sliding-window object detection from interchangeable parts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+for commands in (detect, labels, experiments, plugins, convert):
+    app.add_typer(commands.app)
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, since a progress bar swaps the stream to keep its place.
+        print(self.format(record), file=sys.stderr)
+
+
+def main() -> None:
+    log.handlers, log.level = [_ToStandardError()], logging.INFO
+    try:
+        app(prog_name="slidebox")
+    except (SlideboxError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(1)

@@ -1,0 +1,30 @@
+"""The command that finds objects."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import slidebox
+from slidebox.cli.options import Jobs, Model
+from slidebox.cli.printing import Layout, print_detections
+from slidebox.support.errors import SlideboxError
+
+app = Typer()
+
+
+@app.command()
+def detect(
+    model: Model,
+    inputs: Annotated[list[Path], Argument(help="Images, or folders of them.")],
+    threshold: Annotated[float | None, Option(help="Replaces the model's own.")] = None,
+    layout: Annotated[Layout, Option("--format", help="How to print the results.")] = Layout.TABLE,
+    draw: Annotated[Path | None, Option(help="A folder for copies with the boxes drawn.")] = None,
+    min_size: Annotated[float | None, Option(help="The smallest height, in pixels.")] = None,
+    max_size: Annotated[float | None, Option(help="The largest height, in pixels.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Find objects in images."""
+    results = slidebox.detect(model, inputs, threshold, min_size, max_size, draw, jobs)
+    if failures := print_detections(results, layout):
+        raise SlideboxError(f"{failures} of the inputs failed.")

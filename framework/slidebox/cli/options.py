@@ -1,0 +1,10 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Model = Annotated[str, Argument(help="A model file.")]
+Jobs = Annotated[int | None, Option(min=1, help="Threads to use; all cores by default.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]

@@ -1,0 +1,102 @@
+"""Detections, on standard output."""
+
+from __future__ import annotations
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+import slidebox
+from slidebox.support.progress import log
+
+if TYPE_CHECKING:
+    from slidebox import Detections, Searched
+
+    Results = Iterable[tuple[str, Detections]]
+
+
+class Layout(StrEnum):
+    TABLE = "table"
+    JSONL = "jsonl"
+    CSV = "csv"
+    COCO = "coco"
+
+
+def print_detections(results: Iterable[Searched], layout: Layout) -> int:
+    """Print results as they come, and count the inputs that failed."""
+    failures = 0
+
+    def successes() -> Iterator[tuple[str, Detections]]:
+        nonlocal failures
+        for result in results:
+            if result.found is None:
+                failures += 1
+                log.error("Error: %s", result.error)
+            else:
+                yield result.source, result.found
+
+    printers = {Layout.TABLE: _table, Layout.JSONL: _jsonl, Layout.CSV: _csv, Layout.COCO: _coco}
+    printers[layout](successes())
+    return failures
+
+
+def _printable(text: str) -> str:
+    """So that a file name cannot steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _table(results: Results) -> None:
+    for source, found in results:
+        print(f"{_printable(source)}: {len(found)} found")
+        for record in found.records():
+            box = " ".join(f"{value:8.1f}" for value in record["box"])
+            print(f"  {_printable(record['label'])}  score {record['score']:6.2f}  box {box}")
+
+
+def _jsonl(results: Results) -> None:
+    for source, found in results:
+        print(slidebox.detections_line(source, found), end="")
+
+
+def spreadsheet_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def _csv(results: Results) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["source", "label", "score", "x1", "y1", "x2", "y2"])
+    for source, found in results:
+        for record in found.records():
+            texts = map(spreadsheet_text, (source, record["label"]))
+            writer.writerow([*texts, record["score"], *record["box"]])
+
+
+def _coco(results: Results) -> None:
+    """A whole COCO file, since bare results would need ids from somebody's label file."""
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
+    categories: dict[str, int] = {}
+    for source, found in results:
+        width, height = slidebox.image_size(source)
+        images.append(
+            {"id": len(images) + 1, "file_name": source, "width": width, "height": height}
+        )
+        for record in found.records():
+            x1, y1, x2, y2 = record["box"]
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": len(images),
+                    "category_id": categories.setdefault(record["label"], len(categories) + 1),
+                    "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+                    "area": round((x2 - x1) * (y2 - y1), 2),
+                    "iscrowd": 0,
+                    "score": record["score"],
+                }
+            )
+    named = [{"id": number, "name": name} for name, number in categories.items()]
+    print(json.dumps({"images": images, "annotations": annotations, "categories": named}))

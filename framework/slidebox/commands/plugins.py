@@ -1,0 +1,74 @@
+"""`slidebox plugins`: what is installed, and how to set it."""
+
+import inspect
+import json
+import typing
+
+import attrs
+
+from slidebox.core.component import BOUNDS
+from slidebox.registry import Entry, installed
+from slidebox.specs.structure import describe_type, unstructure
+from slidebox.support.errors import SlideboxError, suggest
+
+
+@attrs.frozen
+class ParameterInfo:
+    name: str
+    accepts: str
+    default: str
+    help: str
+
+
+@attrs.frozen
+class ComponentInfo:
+    kind: str
+    name: str
+    package: str
+    version: str
+    help: str
+    parameters: list[ParameterInfo]
+
+
+def plugins(name: str | None = None) -> list[ComponentInfo]:
+    """Every installed component, or those of one name or kind."""
+    found = [_describe(entry) for entry in installed().entries()]
+    if name is None:
+        return found
+    if chosen := [info for info in found if name in (info.name, info.kind)]:
+        return chosen
+    names = {word for info in found for word in (info.name, info.kind)}
+    raise SlideboxError(f"No component is named '{name}'. {suggest(name, names)}")
+
+
+def parameters_of(table: type) -> list[ParameterInfo]:
+    """The keys of a component's table, or of any other table of a spec."""
+    hints = typing.get_type_hints(table)
+
+    def describe(field: "attrs.Attribute[object]") -> ParameterInfo:
+        bounds = [
+            f"{name.replace('_', ' ')} {field.metadata[name]:g}"
+            for name in BOUNDS
+            if name in field.metadata
+        ]
+        accepts = ", ".join([describe_type(hints.get(field.name)), *bounds])
+        text = field.metadata.get("help", "")
+        return ParameterInfo(field.name, accepts, _as_written(field.default), text)
+
+    return [describe(field) for field in attrs.fields(table) if field.init]
+
+
+def _as_written(default: object) -> str:
+    if default is attrs.NOTHING:
+        return "required"
+    if default is None or hasattr(default, "factory"):
+        return "optional"
+    return json.dumps(unstructure(default), default=repr)
+
+
+def _describe(entry: Entry) -> ComponentInfo:
+    component = entry.component
+    text, parameters = inspect.cleandoc(component.__doc__ or ""), parameters_of(component)
+    return ComponentInfo(
+        component.kind, component.name, entry.package, entry.version, text, parameters
+    )

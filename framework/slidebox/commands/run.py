@@ -1,0 +1,98 @@
+"""`slidebox run`: spec in, trained detector and evaluation out."""
+
+import json
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from slidebox.core.detector import Detector
+from slidebox.data.sample import Sample
+from slidebox.data.scenes import check_images
+from slidebox.data.sources import choose_label, of_class, read_sources
+from slidebox.evaluation.jsonl import detections_line
+from slidebox.evaluation.trials import assess, require_objects, run_trial
+from slidebox.models import model_bytes
+from slidebox.reports.page import run_report
+from slidebox.specs.files import Overrides, SpecLike, data_folder, load_spec, spec_text
+from slidebox.specs.spec import Spec
+from slidebox.specs.structure import unstructure
+from slidebox.support.errors import SlideboxError
+from slidebox.support.outputs import OutputFolder
+from slidebox.support.progress import log
+from slidebox.training.loop import fit
+
+OUTPUTS = ("model.slidebox", "spec.toml", "metrics.json", "detections.jsonl", "report.html")
+
+
+@frozen
+class Run:
+    """What a run made. `metrics` is the content of metrics.json."""
+
+    detector: Detector
+    metrics: dict[str, Any]
+    folder: Path
+
+
+def run(
+    spec: SpecLike,
+    data: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overrides: Overrides = (),
+    jobs: int | None = None,
+) -> Run:
+    """Train, evaluate and report. The files go to `out`, by default runs/ and the spec's name."""
+    checked = load_spec(spec, overrides)
+    title = Path(spec).stem if isinstance(spec, str | os.PathLike) else "run"
+    label, training, test = _read_data(checked, data_folder(spec, data))
+    folder = OutputFolder(Path(out) if out else Path("runs", title))
+    folder.claim(OUTPUTS)
+    check_images([*training, *test], checked, jobs)
+
+    started = time.perf_counter()
+    trained = fit(checked, training, label, jobs)
+    seconds = {"training": time.perf_counter() - started}
+    shown = trained.validation
+    if test:
+        trial = run_trial(trained.detector, test, jobs, "Testing")
+        shown = assess(trial, checked.evaluation.protocols)
+        seconds["testing"] = time.perf_counter() - started - seconds["training"]
+
+    metrics: dict[str, Any] = {
+        **(shown.metrics if shown else {}),
+        "measured_on": "test" if test else "validation" if shown else "nothing",
+        "threshold": trained.detector.threshold,
+        "validation": trained.validation.metrics if trained.validation else {},
+        "rounds": unstructure(trained.rounds),
+        "seconds": seconds,
+    }
+    pairs = zip(shown.trial.samples, shown.trial.found, strict=True) if shown else ()
+    texts = (
+        spec_text(checked),
+        json.dumps(metrics, indent=2) + "\n",
+        "".join(detections_line(sample.name, found) for sample, found in pairs),
+        run_report(title, checked, trained, shown, metrics),
+    )
+    contents = [model_bytes(trained.detector), *(text.encode(errors="replace") for text in texts)]
+    folder.write(dict(zip(OUTPUTS, contents, strict=True)))
+    log.info("Wrote the model, the figures and %s", folder.path / "report.html")
+    return Run(trained.detector, metrics, folder.path)
+
+
+def _read_data(spec: Spec, folder: Path) -> tuple[str, list[Sample], list[Sample]]:
+    if not spec.data.train:
+        raise SlideboxError("data.train: the spec names no training data.")
+    training, test = read_sources(spec.data.train, folder), read_sources(spec.data.test, folder)
+    label = choose_label(training, spec.data.label)
+    training, test = of_class(training, label), of_class(test, label)
+    require_objects(training, "data.train")
+    if test:
+        require_objects(test, f"data.test for the class '{label}'")
+    if shared := {sample.name for sample in training} & {sample.name for sample in test}:
+        raise SlideboxError(
+            f"{len(shared)} images, such as {min(shared)}, are in both data.train and data.test, "
+            "which would make the figures too good."
+        )
+    return label, training, test

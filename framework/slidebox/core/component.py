@@ -1,0 +1,68 @@
+"""What all plugins share: a name, parameters, and a say in whether a spec can work."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import attrs
+
+if TYPE_CHECKING:
+    from slidebox.core.pipeline import Pipeline
+    from slidebox.core.window import Window
+
+BOUNDS = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+
+
+class Component:
+    """A frozen attrs class whose fields are its table in a spec."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+
+    def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
+        """Values that suit `window` better than the fields' defaults. The keys `given` stay."""
+        return {}
+
+    def check(self, pipeline: Pipeline) -> None:
+        """Raise `ValueError`, with the reason, if this cannot work with the other parts."""
+
+
+class ParameterError(ValueError):
+    """A bad value, with the key that holds it."""
+
+    def __init__(self, key: str, reason: str) -> None:
+        super().__init__(key, reason)
+        self.key, self.reason = key, reason
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.reason}"
+
+
+def parameter(
+    default: Any = attrs.NOTHING,
+    help: str = "",
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+) -> Any:
+    """An attrs field with help text, and bounds that hold for a number or each in a tuple."""
+    given = {"above": above, "at_least": at_least, "below": below, "at_most": at_most}
+    bounds = {name: bound for name, bound in given.items() if bound is not None}
+
+    def validate(_: object, field: attrs.Attribute[Any], value: object) -> None:
+        for number in value if isinstance(value, tuple) else (value,):
+            for name, bound in bounds.items():
+                if isinstance(number, int | float) and not BOUNDS[name](number, bound):
+                    reason = f"must be {name.replace('_', ' ')} {bound:g}, not {number}."
+                    raise ParameterError(field.name, reason)
+
+    return attrs.field(default=default, validator=validate, metadata={"help": help, **bounds})

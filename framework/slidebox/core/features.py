@@ -1,0 +1,109 @@
+"""The lazy windows-by-features matrix that descriptors hand to classifiers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from attrs import frozen
+
+from slidebox.support.arrays import Floats, Indices
+
+BATCH_BYTES = 16 * 2**20
+
+
+class Features(ABC):
+    """A row per window. Each classifier uses the operation that suits it."""
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of windows."""
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """The number of features of a window."""
+
+    @abstractmethod
+    def rows(self, indices: Indices) -> Floats:
+        """Copy out these windows, as (len(indices), width)."""
+
+    def matrix(self) -> Floats:
+        """All the rows at once."""
+        return self.rows(np.arange(len(self)))
+
+    def batches(self) -> Iterator[Floats]:
+        """All the rows in order, a bounded number of bytes at a time."""
+        size = max(1, BATCH_BYTES // (4 * self.width))
+        for start in range(0, max(len(self), 1), size):
+            yield self.rows(np.arange(start, min(start + size, len(self))))
+
+    def dot(self, weights: Floats) -> Floats:
+        """Each row times `weights`."""
+        return np.concatenate([batch @ weights for batch in self.batches()])
+
+    def take(self, indices: Indices) -> "Features":
+        """These windows only, for a later stage to look at."""
+        return Computed(len(indices), self.width, lambda chosen: self.rows(indices[chosen]))
+
+
+@frozen(eq=False)
+class Rows(Features):
+    """Features that are already a matrix, as in training."""
+
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def rows(self, indices: Indices) -> Floats:
+        return self.values[indices]
+
+    def dot(self, weights: Floats) -> Floats:
+        return self.values @ weights
+
+
+@frozen(eq=False)
+class Computed(Features):
+    """Rows that `compute(indices)` makes when they are asked for."""
+
+    _count: int
+    _width: int
+    _compute: Callable[[Indices], Floats]
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def width(self) -> int:
+        return self._width
+
+    def rows(self, indices: Indices) -> Floats:
+        return self._compute(indices) if len(indices) else np.empty((0, self.width), np.float32)
+
+
+@frozen(eq=False)
+class SideBySide(Features):
+    """Several descriptions of the same windows, such as two descriptors or four camera views."""
+
+    parts: Sequence[Features]
+
+    def __len__(self) -> int:
+        return len(self.parts[0])
+
+    @property
+    def width(self) -> int:
+        return sum(part.width for part in self.parts)
+
+    def rows(self, indices: Indices) -> Floats:
+        return np.hstack([part.rows(indices) for part in self.parts])
+
+    def dot(self, weights: Floats) -> Floats:
+        total, start = np.zeros(len(self), np.float32), 0
+        for part in self.parts:
+            total += part.dot(weights[start : start + part.width])
+            start += part.width
+        return total

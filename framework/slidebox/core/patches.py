@@ -1,0 +1,46 @@
+"""Features of single windows, wherever they are."""
+
+import numpy as np
+
+from slidebox.core.boxes import centres, sizes, volumes
+from slidebox.core.descriptor import Descriptor
+from slidebox.core.window import Lattice, Window
+from slidebox.images.picture import Border, Picture
+from slidebox.support.arrays import Boxes, Floats
+
+STRIP_WIDTH = 1024
+
+
+def window_rows(
+    picture: Picture,
+    boxes: Boxes,
+    window: Window,
+    descriptor: Descriptor,
+    mirror: bool = False,
+    border: Border = "edge",
+) -> Floats:
+    """The features of the window around each box, cut out with the context that a scan sees.
+
+    Nothing is stretched. A tall object is fitted by its height, since the width of an upright
+    thing varies most, and any other by its area.
+    """
+    width, height = window.object
+    tall = height >= 1.5 * width
+    steps = sizes(boxes)[:, 1] / height if tall else np.sqrt(volumes(boxes) / (width * height))
+    size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
+    steps = steps[:, None] * (-1 if mirror else 1, 1)
+    corners = centres(boxes) - steps * size / 2
+
+    # Patches are laid side by side, since kernels are much faster on one wide image.
+    stride = -(-size[0] // descriptor.step) * descriptor.step
+    per_strip = max(1, STRIP_WIDTH // stride)
+    rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
+    for first in range(0, len(boxes), per_strip):
+        lattice = Lattice(window, stride, min(per_strip, len(boxes) - first), rows=1)
+        strip = np.zeros((picture.channels, *lattice.extent(descriptor.margin)[::-1]), np.uint8)
+        for index in range(lattice.columns):
+            corner, step = corners[first + index].tolist(), steps[first + index].tolist()
+            patch = picture.sample(corner, step, size, border)
+            strip[:, :, index * stride : index * stride + size[0]] = patch
+        rows[first : first + per_strip] = descriptor.describe(strip, lattice).matrix()
+    return rows

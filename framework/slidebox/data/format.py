@@ -1,0 +1,31 @@
+"""Data format: from a path to labelled images."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from pathlib import Path
+from typing import ClassVar
+
+from slidebox.core.component import Component
+from slidebox.data.sample import Sample
+
+
+class DataFormat(Component, ABC):
+    """Reads one way of labelling images."""
+
+    kind = "format"
+    has_splits: ClassVar[bool] = False
+    note: ClassVar[str] = ""
+    """What a reader of the report must know, such as that the images are synthetic."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        """Whether the file or folder is surely of this format. It is asked for any path."""
+        return False
+
+    @abstractmethod
+    def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
+        """The samples, always in the same order.
+
+        Whatever is skipped or repaired gets a line in `problems` that names its file. Raise
+        `SlideboxError` only if nothing sensible can be read.
+        """

@@ -1,0 +1,87 @@
+"""From the sources of a spec to samples of one class."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from attrs import evolve
+
+from slidebox.data.format import DataFormat
+from slidebox.data.sample import Sample
+from slidebox.registry import installed
+from slidebox.specs.spec import Source
+from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.progress import log
+
+
+def read_sources(sources: Iterable[Source], folder: Path) -> list[Sample]:
+    """All the samples, named relative to `folder`. Problems are logged as one list."""
+    problems: list[str] = []
+    samples = [sample for source in sources for sample in _read(source, folder, problems)]
+    if problems:
+        log.warning("Problems in the labels (%d):\n  %s", len(problems), "\n  ".join(problems))
+    return samples
+
+
+def _read(source: Source, folder: Path, problems: list[str]) -> list[Sample]:
+    path = folder / source.path
+    if source.path != "." and not path.exists():
+        raise SlideboxError(
+            f"There is no {path}. Data paths in a spec are relative to --data, "
+            "else to SLIDEBOX_DATA, else to the spec's folder."
+        )
+    reader = source.format or recognise(path)
+    if source.split and not reader.has_splits:
+        raise SlideboxError(f"{path} has no split '{source.split}': {reader.name} has no splits.")
+    samples = [
+        evolve(
+            sample,
+            name=_relative(sample.name, folder),
+            background=sample.background and source.background,
+        )
+        for sample in reader.read(path, source.split, problems)
+    ]
+    if not samples:
+        raise SlideboxError("\n  ".join([f"{path} has no images as {reader.name}.", *problems]))
+    return samples
+
+
+def _relative(name: str, folder: Path) -> str:
+    path = Path(name)
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else name
+
+
+def recognise(path: Path) -> DataFormat:
+    formats = installed().of_kind(DataFormat)  # type: ignore[type-abstract]  # a kind to look up
+    fits = [format_ for format_ in formats if format_.recognises(path)]
+    if len(fits) == 1:
+        return fits[0]()
+    names = ", ".join(format_.name for format_ in fits or formats)
+    doubt = "could be any of" if fits else "is recognised as none of"
+    raise SlideboxError(f"{path} {doubt} these formats: {names}. Name its format.")
+
+
+def class_names(samples: Iterable[Sample]) -> list[str]:
+    return sorted({str(label) for sample in samples for label in sample.labels if label})
+
+
+def choose_label(samples: Sequence[Sample], wanted: str | None) -> str:
+    """The class to detect."""
+    names = class_names(samples)
+    unnamed = any((sample.labels[~sample.ignored] == "").any() for sample in samples)
+    if wanted is None and len(names) > 1:
+        raise SlideboxError(f"There are several classes; choose one of: {', '.join(names)}.")
+    if wanted is not None and names and wanted not in names and not unnamed:
+        raise SlideboxError(f"No box has the label '{wanted}'. {suggest(wanted, names)}")
+    return wanted or (names[0] if names else "object")
+
+
+def of_class(samples: Iterable[Sample], label: str) -> list[Sample]:
+    """The samples with the boxes of one class. Other classes become background."""
+
+    def narrow(sample: Sample) -> Sample:
+        kept = np.isin(sample.labels, ["", label])
+        boxes, labels, ignored = sample.boxes[kept], sample.labels[kept], sample.ignored[kept]
+        return evolve(sample, boxes=boxes, labels=labels, ignored=ignored)
+
+    return [narrow(sample) for sample in samples]

@@ -1,0 +1,80 @@
+"""Protocol: from a detector's work on labelled images to figures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from attrs import frozen
+
+from slidebox.core.boxes import iou
+from slidebox.core.component import Component
+from slidebox.core.detections import Detections
+from slidebox.core.detector import Detector
+from slidebox.data.sample import Sample
+from slidebox.evaluation.matching import Matches, assign
+from slidebox.evaluation.tally import Tally
+from slidebox.support.arrays import Array
+from slidebox.support.errors import SlideboxError
+
+
+@frozen(eq=False)
+class Trial:
+    """Samples, with at least one object among them, and what was found in each."""
+
+    samples: Sequence[Sample]
+    found: Sequence[Detections]
+    detector: Detector | None = None
+    """Absent if the detections were read from a file."""
+    jobs: int | None = None
+
+    @property
+    def objects(self) -> int:
+        return sum(len(sample.objects) for sample in self.samples)
+
+    def require_detector(self) -> Detector:
+        if self.detector is None:
+            raise SlideboxError("This protocol needs a model, not a file of detections.")
+        return self.detector
+
+
+@frozen(eq=False)
+class Curve:
+    """A line for the report."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x: Array
+    y: Array
+    logarithmic: bool = False
+
+
+@frozen(eq=False)
+class Measures:
+    """Figures by name, as fractions, and the curves behind them."""
+
+    metrics: Mapping[str, float]
+    curves: Sequence[Curve] = ()
+
+
+class Protocol(Component, ABC):
+    """One set of rules for measuring a detector."""
+
+    kind = "protocol"
+    headline: ClassVar[str]
+    """The name of the figure that detectors are compared by."""
+    lower_is_better: ClassVar[bool] = False
+
+    @abstractmethod
+    def measure(self, trial: Trial) -> Measures:
+        """The protocol's figures."""
+
+    def match(self, sample: Sample, found: Detections) -> Matches:
+        """What counts as a hit. By default: best score first, each object once, at IoU 0.5."""
+        truth = assign(iou(found.boxes, sample.objects), 0.5)
+        return Matches.of(truth, found.boxes, sample.ignore_regions)
+
+    def tally(self, trial: Trial) -> Tally:
+        """What the threshold is chosen on."""
+        pairs = zip(trial.samples, trial.found, strict=True)
+        return Tally.of([(f.scores, self.match(sample, f)) for sample, f in pairs], trial.objects)

@@ -1,0 +1,60 @@
+"""Hits and false alarms as the threshold falls, which every curve is made from."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from attrs import frozen
+
+from slidebox.evaluation.matching import Matches
+from slidebox.support.arrays import Array, Indices
+
+
+@frozen(eq=False)
+class Tally:
+    """Running counts over all the detections, best first."""
+
+    scores: Array
+    hits: Indices
+    false_alarms: Indices
+    objects: int
+    images: int
+
+    @classmethod
+    def of(cls, images: Iterable[tuple[Array, Matches]], objects: int) -> "Tally":
+        """From each image's scores and matches. Ties keep the order of the images."""
+        counted = [(scores[~m.ignored], m.hits[~m.ignored]) for scores, m in images]
+        scores, hits = (np.concatenate(column) for column in zip(*counted, strict=True))
+        order = np.argsort(-scores, kind="stable")
+        return cls(
+            scores[order], hits[order].cumsum(), (~hits[order]).cumsum(), objects, len(counted)
+        )
+
+    @property
+    def recall(self) -> Array:
+        return np.asarray(self.hits / self.objects)
+
+    @property
+    def precision(self) -> Array:
+        return np.asarray(self.hits / (self.hits + self.false_alarms))
+
+    @property
+    def precision_envelope(self) -> Array:
+        """The best precision at this recall or any higher."""
+        return np.maximum.accumulate(self.precision[::-1])[::-1]
+
+    @property
+    def false_alarms_per_image(self) -> Array:
+        return np.asarray(self.false_alarms / self.images)
+
+    def f_score(self, beta: float = 1.0) -> Array:
+        return (1 + beta**2) * self.hits / (beta**2 * self.objects + self.hits + self.false_alarms)
+
+    def at(self, threshold: float) -> dict[str, float]:
+        """The figures of one operating point."""
+        kept = int((self.scores >= threshold).sum())
+        hits = int(self.hits[kept - 1]) if kept else 0
+        return {
+            "precision": hits / kept if kept else 1.0,
+            "recall": hits / self.objects,
+            "false_alarms_per_image": (kept - hits) / self.images,
+        }

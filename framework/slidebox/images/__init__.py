@@ -1,0 +1,1 @@
+"""From what users call an image to pixels at any position and scale."""

@@ -1,0 +1,106 @@
+"""The inner loops of linear filters, and the buffers that they work on."""
+
+import numpy as np
+
+from slidebox.kernels import lanes
+from slidebox.kernels.jit import inner_kernel, kernel
+from slidebox.support.arrays import Floats, Indices
+
+RUN = 4 * lanes.COUNT
+"""How many values `weighted_sum` makes at a time."""
+
+
+@inner_kernel
+def round_up(count: int, multiple: int) -> int:
+    return (count + multiple - 1) // multiple * multiple
+
+
+@kernel
+def scratch(count: int) -> Floats:
+    """Zeros that start on a cache line, where a vector loads twice as fast as across two."""
+    memory = np.zeros(count + lanes.COUNT, np.float32)
+    start = -np.int64(memory.ctypes.data) % 64 // 4
+    return memory[start : start + count]
+
+
+@inner_kernel
+def weighted_sum(
+    source: Floats, start: int, offsets: Indices, weights: Floats, out: Floats
+) -> None:
+    """out[x] = the sum over taps of weights[tap] * source.flat[start + offsets[tap] + x].
+
+    `out` is flat, has at least `RUN` values, and does not overlap what is read.
+    """
+    step = lanes.COUNT
+    for run in range(0, len(out), RUN):
+        x = min(run, len(out) - RUN)  # the last run overlaps the one before
+        # Four sums, so that no addition waits for the one before.
+        first = second = third = fourth = lanes.full(0)
+        for tap in range(len(weights)):
+            at, weight = start + x + offsets[tap], weights[tap]
+            first += weight * lanes.load(source, at)
+            second += weight * lanes.load(source, at + step)
+            third += weight * lanes.load(source, at + 2 * step)
+            fourth += weight * lanes.load(source, at + 3 * step)
+        lanes.store(out, x, first)
+        lanes.store(out, x + step, second)
+        lanes.store(out, x + 2 * step, third)
+        lanes.store(out, x + 3 * step, fourth)
+
+
+@inner_kernel
+def _column_responses(cells: Floats, offsets: Indices, weights: Floats, out: Floats) -> None:
+    """`weighted_sum` for four columns of a template at once, which share every load.
+
+    `weights` is (taps, 4) and `out` is (4, at least two vectors).
+    """
+    step, count = lanes.COUNT, out.shape[1]
+    for run in range(0, count, 2 * step):
+        x = min(run, count - 2 * step)
+        left0 = left1 = left2 = left3 = right0 = right1 = right2 = right3 = lanes.full(0)
+        for tap in range(len(offsets)):
+            left = lanes.load(cells, x + offsets[tap])
+            right = lanes.load(cells, x + offsets[tap] + step)
+            left0, right0 = left0 + weights[tap, 0] * left, right0 + weights[tap, 0] * right
+            left1, right1 = left1 + weights[tap, 1] * left, right1 + weights[tap, 1] * right
+            left2, right2 = left2 + weights[tap, 2] * left, right2 + weights[tap, 2] * right
+            left3, right3 = left3 + weights[tap, 3] * left, right3 + weights[tap, 3] * right
+        sums = (left0, right0), (left1, right1), (left2, right2), (left3, right3)
+        for column, (left, right) in enumerate(sums):
+            at = column * count + x
+            lanes.store(out, at, left)
+            lanes.store(out, at + step, right)
+
+
+@kernel
+def correlate(cells: Floats, template: Floats, scores: Floats) -> None:
+    """Add the response of a (rows, columns, channels) template at each cell to `scores`."""
+    channels, rows, columns = cells.shape
+    span_rows, span_columns, _ = template.shape
+    # A plane is filtered as one long row, which fills the vectors even on a narrow level.
+    count = len(scores) * columns
+    if count < 2 * lanes.COUNT:
+        for y, x in np.ndindex(scores.shape):
+            for tap_y, tap_x, channel in np.ndindex(template.shape):
+                scores[y, x] += (
+                    template[tap_y, tap_x, channel] * cells[channel, y + tap_y, x + tap_x]
+                )
+        return
+
+    offsets = np.empty(channels * span_rows, np.int64)
+    weights = np.empty((channels * span_rows, 4), np.float32)
+    responses = np.empty((4, count), np.float32)
+    for first in range(0, span_columns, 4):
+        used = min(4, span_columns - first)
+        for channel in range(channels):
+            for y in range(span_rows):
+                tap = channel * span_rows + y
+                offsets[tap] = (channel * rows + y) * columns
+                for x in range(4):
+                    weights[tap, x] = template[y, first + x, channel] if x < used else 0
+        _column_responses(cells, offsets, weights, responses)
+        for x in range(used):
+            for y in range(len(scores)):
+                shifted, out = responses[x, y * columns + first + x :], scores[y]
+                for i in range(len(out)):
+                    out[i] += shifted[i]

@@ -1,0 +1,185 @@
+"""Sixteen floats as one value, for kernels that must run at the processor's full width.
+
+Numba vectorises only simple innermost loops, and silently stops when one changes a little.
+A kernel written on lanes is vector code by construction, and keeps its sums in registers. LLVM
+maps a value to one AVX-512 register, two of AVX2 or four of NEON.
+
+Lanes support + - * / and < > ==, with each other and with numbers. All of this works inside
+kernels only.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+Lanes: TypeAlias = Any
+
+COUNT = 16
+_FLOATS = ir.VectorType(ir.FloatType(), COUNT)
+_INTEGERS = ir.VectorType(ir.IntType(32), COUNT)
+_SHUFFLED_STRIDES = (1, 2, 3, 4, 6, 8)
+
+
+class _Vector(types.Type):  # type: ignore[misc]  # Numba has no types
+    def __init__(self, name: str, llvm: ir.VectorType) -> None:
+        self.llvm = llvm
+        super().__init__(name)
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, vector.llvm)
+
+
+_LANES = _Vector("lanes", _FLOATS)
+_MASK = _Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
+_operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
+
+
+def _as_lanes(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """A number is spread over all the lanes."""
+    if isinstance(kind, _Vector):
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+def _lanewise(result: _Vector, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(signature.args, values, strict=True)
+        return emit(builder, *(_as_lanes(context, builder, *pair) for pair in pairs))
+
+    return result(*kinds), generate
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: Any) -> Any:
+    """Of `count` elements from `index` on, counted through the whole array whatever its shape."""
+    array = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, builder.sub(count, index.type(1)))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    return builder.gep(array.data, [index])
+
+
+def _load_every(context: Any, builder: Any, kind: Any, array: Any, index: Any, stride: int) -> Any:
+    wide = ir.VectorType(context.get_data_type(kind.dtype), COUNT * stride)
+    address = _address(context, builder, kind, array, index, index.type(wide.count))
+    values = builder.load(builder.bitcast(address, wide.as_pointer()), align=1)
+    chosen = builder.shuffle_vector(values, values, _INTEGERS(list(range(0, wide.count, stride))))
+    return chosen if kind.dtype == types.float32 else builder.uitofp(chosen, _FLOATS)
+
+
+def _is_loadable(array: Any) -> bool:
+    return array.layout == "C" and array.dtype in (types.float32, types.uint8)
+
+
+@_operation
+def load(_: Any, array: Any, index: Any) -> Any:
+    """array.flat[index : index + COUNT], of a contiguous float32 or uint8 array."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _load_every(context, builder, array, values[0], values[1], 1)
+
+    return (_LANES(array, types.int64), generate) if _is_loadable(array) else None
+
+
+@_operation
+def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
+    """array.flat[index : index + COUNT * stride : stride]. All of that range must exist."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        source, start, step = values
+        result = cgutils.alloca_once(builder, _FLOATS)
+        one_by_one, done = builder.append_basic_block(), builder.append_basic_block()
+        # A stride that is known while compiling takes a shuffle instead of sixteen loads.
+        switch = builder.switch(step, one_by_one)
+        for known in _SHUFFLED_STRIDES:
+            builder.position_at_end(case := builder.append_basic_block())
+            switch.add_case(step.type(known), case)
+            builder.store(_load_every(context, builder, array, source, start, known), result)
+            builder.branch(done)
+        builder.position_at_end(one_by_one)
+        gathered = _FLOATS(None)
+        for lane in range(COUNT):
+            at = builder.add(start, builder.mul(step, step.type(lane)))
+            value = builder.load(_address(context, builder, array, source, at, at.type(1)))
+            value = context.cast(builder, value, array.dtype, types.float32)
+            gathered = builder.insert_element(gathered, value, ir.IntType(32)(lane))
+        builder.store(gathered, result)
+        builder.branch(done)
+        builder.position_at_end(done)
+        return builder.load(result)
+
+    return (_LANES(array, types.int64, types.int64), generate) if _is_loadable(array) else None
+
+
+@_operation
+def store(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """array.flat[index : index + COUNT] = value, for a contiguous float32 array."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], values[1].type(COUNT))
+        builder.store(values[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+
+    storable = array.layout == "C" and array.dtype == types.float32
+    return (types.void(array, types.int64, _LANES), generate) if storable else None
+
+
+@_operation
+def full(_: Any, number: Any) -> Any:
+    """The number in every lane."""
+    return _lanewise(_LANES, (number,), lambda _, value: value)
+
+
+@_operation
+def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """`chosen` in the lanes where a comparison holds, and `other` in the rest."""
+    return _lanewise(
+        _LANES, (mask, chosen, other), lambda builder, *values: builder.select(*values)
+    )
+
+
+def _function(name: str) -> Callable[..., Lanes]:
+    def emit(builder: Any, value: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{COUNT}f32")
+        return builder.call(function, [value])
+
+    return _operation(lambda _, value: _lanewise(_LANES, (value,), emit))
+
+
+absolute, floor, sqrt = _function("fabs"), _function("floor"), _function("sqrt")
+
+
+def _define(symbols: tuple[Any, ...], result: _Vector, emit: Callable[..., Any]) -> None:
+    apply = _operation(lambda _, left, right: _lanewise(result, (left, right), emit))
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures
+        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+
+    for symbol in symbols:
+        overload(symbol)(choose)
+
+
+def _arithmetic(instruction: str) -> Callable[..., Any]:
+    return lambda builder, *values: getattr(builder, instruction)(*values, flags=["contract"])
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, *values: builder.fcmp_ordered(sign, *values)
+
+
+_define((operator.add, operator.iadd), _LANES, _arithmetic("fadd"))
+_define((operator.sub, operator.isub), _LANES, _arithmetic("fsub"))
+_define((operator.mul, operator.imul), _LANES, _arithmetic("fmul"))
+_define((operator.truediv,), _LANES, _arithmetic("fdiv"))
+_define((operator.lt,), _MASK, _comparison("<"))
+_define((operator.gt,), _MASK, _comparison(">"))
+_define((operator.eq,), _MASK, _comparison("=="))

@@ -1,0 +1,169 @@
+"""The model file: a zip of JSON and `.npy` arrays. docs/models.md gives the format.
+
+Loading runs no code from the file. Names are looked up in the registry, never imported.
+"""
+
+import hashlib
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import fields_dict, frozen
+
+from slidebox.core.calibration import Calibration
+from slidebox.core.detector import Detector
+from slidebox.core.pipeline import Pipeline
+from slidebox.registry import installed
+from slidebox.specs.structure import structure, unstructure
+from slidebox.support.arrays import Array
+from slidebox.support.errors import SlideboxError
+from slidebox.support.limits import MAX_MODEL_BYTES
+from slidebox.support.outputs import refuse_to_replace, write_whole
+
+FORMAT_VERSION = 1
+MANIFEST, CHECKSUM = "slidebox.json", "sha256"
+
+
+@frozen
+class Manifest:
+    format: int
+    label: str
+    threshold: float
+    spec: dict[str, Any]
+    packages: dict[str, str]
+    """The version of each package that a part came from."""
+    calibration: Calibration | None = None
+
+
+def save(detector: Detector, path: str | os.PathLike[str]) -> None:
+    path = Path(path)
+    if path.exists() and not _is_model(path):
+        raise refuse_to_replace(path)
+    write_whole({path: model_bytes(detector)})
+
+
+def model_bytes(detector: Detector) -> bytes:
+    """The same detector always gives the same bytes."""
+    parts = detector.pipeline.parts().values()
+    entries = [installed().entry(part.kind, part.name) for part in parts]
+    manifest = Manifest(
+        FORMAT_VERSION,
+        detector.label,
+        float(detector.threshold),
+        unstructure(detector.pipeline) | dict(detector.experiment),
+        {entry.package: entry.version for entry in entries},
+        detector.calibration,
+    )
+    members = {MANIFEST: json.dumps(unstructure(manifest), indent=1).encode()}
+    for folder, fitted in (("reducer", detector.projection), ("classifier", detector.scorer)):
+        for name, array in (fitted.arrays() if fitted else {}).items():
+            np.save(content := io.BytesIO(), array, allow_pickle=False)
+            members[f"{folder}/{name}.npy"] = content.getvalue()
+    members[CHECKSUM] = _checksum(members)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def load(model: str | os.PathLike[str]) -> Detector:
+    """Read a model file."""
+    try:
+        return _detector(_members(Path(model)))
+    except SlideboxError as error:
+        raise SlideboxError(f"Cannot load the model {model}: {error}".rstrip(".") + ".") from None
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def _checksum(members: Mapping[str, bytes]) -> bytes:
+    digests = [(name, hashlib.sha256(members[name]).hexdigest()) for name in sorted(members)]
+    return hashlib.sha256(json.dumps(digests).encode()).hexdigest().encode()
+
+
+def _members(path: Path) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            listing = archive.infolist()
+            MAX_MODEL_BYTES.enforce(sum(member.file_size for member in listing), "it")
+            # Other methods unpack without regard to the size that they declare.
+            if any(member.compress_type not in (0, zipfile.ZIP_DEFLATED) for member in listing):
+                raise zipfile.BadZipFile
+            return {item.filename: archive.open(item).read(item.file_size) for item in listing}
+    except OSError as error:
+        raise SlideboxError(error.strerror or str(error)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise SlideboxError("it is cut short, damaged or not a model file") from None
+
+
+def _manifest(members: dict[str, bytes]) -> Manifest:
+    try:
+        table = json.loads(members[MANIFEST])
+        newer = table["format"] > FORMAT_VERSION
+    except (KeyError, TypeError, ValueError, RecursionError):
+        raise SlideboxError(f"it has no valid {MANIFEST}") from None
+    if newer:
+        raise SlideboxError(
+            f"it is of format {table['format']}, and this slidebox reads up to format "
+            f"{FORMAT_VERSION}. Upgrade slidebox"
+        )
+    if members.pop(CHECKSUM, None) != _checksum(members):
+        raise SlideboxError("it was edited or damaged after it was saved")
+    return structure(table, Manifest)
+
+
+def _arrays(members: Mapping[str, bytes], folder: str) -> dict[str, Array]:
+    return {
+        name.removeprefix(f"{folder}/").removesuffix(".npy"): _array(name, content)
+        for name, content in members.items()
+        if name.startswith(f"{folder}/")
+    }
+
+
+def _array(name: str, content: bytes) -> Array:
+    try:
+        # The header is checked first, since NumPy allocates whatever it declares.
+        np.lib.format.read_magic(file := io.BytesIO(content))
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        if math.prod(shape) * dtype.itemsize == len(content) - file.tell():
+            return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except Exception:  # NumPy's parser raises many kinds
+        pass
+    raise SlideboxError(f"{name} is not a plain array")
+
+
+def _detector(members: dict[str, bytes]) -> Detector:
+    manifest = _manifest(members)
+    # Detection must not need the plugins that only read the data or measured the result.
+    keys = fields_dict(Pipeline)
+    try:
+        pipeline = structure({k: v for k, v in manifest.spec.items() if k in keys}, Pipeline)
+    except SlideboxError as error:
+        packages = ", ".join(f"{name} {version}" for name, version in manifest.packages.items())
+        raise SlideboxError(f"{error} It was made with {packages}") from None
+    width, projection = pipeline.feature_count, None
+    if pipeline.reducer:
+        projection = pipeline.reducer.restore(_arrays(members, "reducer"), width)
+        width = projection.width
+    return Detector(
+        pipeline=pipeline,
+        projection=projection,
+        scorer=pipeline.classifier.restore(_arrays(members, "classifier"), width),
+        label=manifest.label,
+        threshold=manifest.threshold,
+        calibration=manifest.calibration,
+        experiment={key: table for key, table in manifest.spec.items() if key not in keys},
+    )

@@ -1,0 +1,48 @@
+"""Boxes drawn on images."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+from slidebox.core.detections import Detections
+from slidebox.images.decode import ImageLike, read_image
+
+COLOUR = "#00e676"
+
+
+def draw_detections(image: ImageLike, found: Detections) -> Image.Image:
+    """An upright RGB copy of the image, with each box, label and score."""
+    canvas = Image.fromarray(read_image(image)).convert("RGB")
+    pen, line = ImageDraw.Draw(canvas), max(1, round(max(canvas.size) / 400))
+    font = ImageFont.load_default(size=8 + 3 * line)
+    for record in reversed(found.records()):  # the best ends up on top
+        x1, y1, x2, y2 = record["box"]
+        pen.rectangle((x1, y1, x2, y2), outline=COLOUR, width=line)
+        text, corner = (
+            f"{record['label']} {record['score']:.2f}",
+            (max(x1, 0), max(y1 - 9 - 4 * line, 0)),
+        )
+        pen.text(corner, text, COLOUR, font, stroke_width=1, stroke_fill="black")
+    return canvas
+
+
+def drawing_names(paths: Sequence[Path]) -> list[str]:
+    """A different plain file name for each input, so that nothing lands outside the folder."""
+    names, taken = [], set()
+    for path in paths:
+        suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
+        name, copy = f"{path.stem}{suffix}", 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{path.stem}-{copy}{suffix}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def drawn_file(image: ImageLike, found: Detections, name: str) -> bytes:
+    kind = "PNG" if name.lower().endswith(".png") else "JPEG"
+    draw_detections(image, found).save(file := io.BytesIO(), kind, quality=90, compress_level=1)
+    return file.getvalue()

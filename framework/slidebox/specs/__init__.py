@@ -1,0 +1,1 @@
+"""Experiment specs: their shape, their checking and their files."""

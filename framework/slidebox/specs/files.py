@@ -1,0 +1,95 @@
+"""Reading and writing specs as TOML."""
+
+import copy
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import tomli_w
+
+from slidebox.specs.spec import Spec
+from slidebox.specs.structure import structure, unstructure
+from slidebox.support.errors import SlideboxError
+from slidebox.support.text import read_text
+
+SpecLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Spec
+Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+
+DEFAULT_TABLES: dict[str, Any] = {
+    "descriptor": {"name": "hog"},
+    "classifier": {"name": "linear-svm"},
+    "scanner": {"name": "pyramid"},
+    "suppressor": {"name": "greedy"},
+    "evaluation": {"protocols": [{"name": "voc"}]},
+}
+
+
+def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:
+    """A checked spec, from a TOML file or its tables.
+
+    `overrides` maps dotted keys to values, or lists them as `KEY=TOML_VALUE`.
+    """
+    if isinstance(spec, str | os.PathLike):
+        tables, where = _read(Path(spec)), f"{spec}: "
+    else:
+        tables, where = unstructure(spec), ""
+    tables = copy.deepcopy(DEFAULT_TABLES) | tables
+    pairs = overrides.items() if isinstance(overrides, Mapping) else map(_parse, overrides)
+    for key, value in pairs:
+        _assign(tables, key, unstructure(value))
+    try:
+        return structure(tables, Spec)
+    except SlideboxError as error:
+        raise SlideboxError(f"{where}{error}") from None
+
+
+def spec_text(spec: Spec) -> str:
+    """TOML with every default filled in."""
+    return tomli_w.dumps(unstructure(spec))
+
+
+def data_folder(spec: SpecLike | None, data: str | os.PathLike[str] | None) -> Path:
+    """What a spec's data paths are relative to."""
+    if chosen := data or os.environ.get("SLIDEBOX_DATA"):
+        return Path(chosen)
+    return Path(spec).parent if isinstance(spec, str | os.PathLike) else Path()
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise SlideboxError(f"{path} is not valid TOML: {error}.") from None
+
+
+def _parse(override: str) -> tuple[str, Any]:
+    key, equals, text = (part.strip() for part in override.partition("="))
+    if not equals:
+        raise SlideboxError(f"The setting '{override}' must look like KEY=VALUE.")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except ValueError as error:
+        if re.fullmatch(r"[^\s\"'\[{][^\"'=]*", text):  # a shell has taken the quotes off a word
+            return key, text
+        raise SlideboxError(f"The value in '{override}' is not valid TOML: {error}.") from None
+
+
+def _assign(tables: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = re.sub(r"\[(\d+)]", r".\1", key).split(".")
+    node: Any = tables
+    for parent in parents:
+        slot = _slot(node, parent, key)
+        child = node[slot] if isinstance(node, list) else node.get(slot, {})
+        node[slot] = node = {"name": child} if isinstance(child, str) else child
+    node[_slot(node, last, key)] = value
+
+
+def _slot(node: Any, name: str, key: str) -> Any:
+    if isinstance(node, dict):
+        return name
+    if isinstance(node, list) and name.isdecimal() and int(name) < len(node):
+        return int(name)
+    raise SlideboxError(f"Cannot set {key}: there is no '{name}' in {node!r}.")

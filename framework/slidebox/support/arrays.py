@@ -1,0 +1,51 @@
+"""Names for the arrays that components exchange."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from slidebox.support.errors import SlideboxError
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Planes: TypeAlias = NDArray[np.uint8]
+"""An image as (channels, height, width), with one channel for grey and three for RGB."""
+
+Boxes: TypeAlias = NDArray[np.float64]
+"""(n, 4) or (n, 6): the low corner of each box, then its high corner."""
+
+
+def as_numbers(values: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(values, np.float64)
+
+
+def as_texts(values: ArrayLike) -> Array:
+    return np.asarray(values, np.str_)
+
+
+def as_mask(values: ArrayLike) -> Mask:
+    return np.asarray(values, np.bool_)
+
+
+def stored_array(
+    arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...], dtype: type = np.float32
+) -> Array:
+    """One array of a model file, checked, since kernels check nothing. None is any length."""
+    if name not in arrays:
+        raise SlideboxError(f"the array '{name}' is missing")
+    array = arrays[name]
+    fits = array.ndim == len(shape) and all(
+        wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+    )
+    if not fits or array.dtype != dtype:
+        raise SlideboxError(
+            f"the array '{name}' is {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}"
+        )
+    if not np.isfinite(array).all():
+        raise SlideboxError(f"the array '{name}' holds values that are not finite")
+    return np.array(array, order="C")

@@ -1,0 +1,75 @@
+"""Writing files so that a crash leaves the earlier ones whole, and only ours are replaced."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from slidebox.support.errors import SlideboxError
+
+LEDGER = ".slidebox-written"
+
+
+def write_whole(files: Mapping[Path, bytes]) -> None:
+    """Replace the files only once every one of them is on the disk."""
+    drafts = {path: path.with_name(f".slidebox-{secrets.token_hex(8)}.partial") for path in files}
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with drafts[path].open("xb") as draft:
+                draft.write(content)
+                draft.flush()
+                os.fsync(draft.fileno())
+        for path in files:
+            drafts[path].replace(path)
+    except OSError as error:
+        raise SlideboxError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        for leftover in drafts.values():
+            if leftover.exists():
+                leftover.unlink()
+
+
+def refuse_to_replace(path: Path) -> SlideboxError:
+    return SlideboxError(
+        f"{path} is in the way: slidebox did not write it, or it was edited since. "
+        "Move it, or write somewhere else."
+    )
+
+
+class OutputFolder:
+    """A folder with a ledger of what we wrote there, by content, to tell it from users' files."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._ledger = path / LEDGER
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            self._ledger.touch()
+            self._ours = set(self._ledger.read_text("ascii", errors="replace").split())
+        except OSError as error:
+            raise SlideboxError(f"Cannot write to the folder {path}: {error.strerror}.") from None
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Refuse if writing these names would replace a file that is not ours."""
+        for name in names:
+            path = self.path / name
+            if path.exists() and not (path.is_file() and _digest(path.read_bytes()) in self._ours):
+                raise refuse_to_replace(path)
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        self.claim(files)
+        # Noted first: after a kill, the old and the new content both count as ours.
+        new = {_digest(content) for content in files.values()} - self._ours
+        try:
+            with self._ledger.open("a") as ledger:
+                ledger.writelines(f"\n{digest}" for digest in sorted(new))
+        except OSError as error:
+            raise SlideboxError(f"Cannot write {self._ledger}: {error.strerror}.") from None
+        self._ours |= new
+        write_whole({self.path / name: content for name, content in files.items()})
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

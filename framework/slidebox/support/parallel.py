@@ -1,0 +1,89 @@
+"""Threads over kernels that release the GIL."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from slidebox.support.errors import SlideboxError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(wanted: int | None) -> int:
+    """`wanted`, or every core that this process may use."""
+    if wanted is None:
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+    if wanted < 1:
+        raise SlideboxError(f"The number of threads or jobs must be at least 1, not {wanted}.")
+    return wanted
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
+) -> Iterator[Result]:
+    """Like `map`, on threads. Only a few results wait at a time, so memory stays flat."""
+    threads = thread_count(threads)
+    with one_blas_thread:
+        if threads == 1:
+            yield from map(function, items)
+            return
+        # A pool per call, because one kept across a fork has no threads in the child.
+        pool = ThreadPoolExecutor(threads)
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) >= 4 * threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (brings a BLAS of its own, which must be seen here)
+
+    return ThreadpoolController()
+
+
+class _OneBlasThread:
+    """Keeps BLAS from competing with our threads, and its sums the same on every machine.
+
+    The setting is process-wide, so the first thread to enter sets it and the last restores it.
+    """
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._restore = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._holders == 0:
+                self._restore.enter_context(_native_pools().limit(limits=1, user_api="blas"))
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if self._holders == 0:
+                self._restore.close()
+
+
+one_blas_thread = _OneBlasThread()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=one_blas_thread.reset)

@@ -1,0 +1,19 @@
+"""The one place where users' text files enter."""
+
+from pathlib import Path
+
+from slidebox.support.errors import SlideboxError
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise SlideboxError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SlideboxError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,0 +1,144 @@
+"""Extract, fit, scan, mine, refit: the one loop that trains every pipeline."""
+
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from slidebox.core.classifier import Classifier, Scorer, TrainingSet
+from slidebox.core.detector import Detector
+from slidebox.data.sample import Sample
+from slidebox.evaluation.trials import Assessment, assess, require_objects, run_trial
+from slidebox.specs.spec import Spec
+from slidebox.specs.structure import unstructure
+from slidebox.support.errors import SlideboxError
+from slidebox.support.parallel import one_blas_thread, thread_count
+from slidebox.support.progress import log
+from slidebox.training.negatives import hard_negatives, random_negatives
+from slidebox.training.pool import Pool
+from slidebox.training.positives import extract_positives, positive_count
+from slidebox.training.search import Candidate, search
+from slidebox.training.validation import hold_back, set_operating_point
+
+
+@frozen
+class Round:
+    """What one fit was given, and the first protocol's headline figure on validation images."""
+
+    positives: int
+    negatives: int
+    mined: int
+    validation: float | None
+
+
+@frozen(eq=False)
+class Trained:
+    detector: Detector
+    rounds: list[Round]
+    validation: Assessment | None
+    examples: TrainingSet
+    """The rows of the last round, before any reducer."""
+    candidates: list[Candidate]
+    """The results of `training.search`."""
+
+
+def fit(
+    spec: Spec, samples: Sequence[Sample], label: str = "object", jobs: int | None = None
+) -> Trained:
+    """Train on samples of one class, and set the threshold on some that are held back."""
+    require_objects(samples, "the training data")
+    training, validation = hold_back(spec, samples)
+    with one_blas_thread:
+        trained = _bootstrap(spec, training, validation, label, thread_count(jobs))
+    if trained.validation is None:
+        log.warning("No image was held back for validation; the threshold is the classifier's own.")
+        return trained
+    trial = set_operating_point(spec, trained.validation.trial)
+    assessment = assess(trial, spec.evaluation.protocols)
+    return evolve(trained, detector=trial.require_detector(), validation=assessment)
+
+
+def _bootstrap(
+    spec: Spec, samples: Sequence[Sample], validation: Sequence[Sample], label: str, jobs: int
+) -> Trained:
+    protocol, settings = spec.evaluation.protocols[0], spec.training
+    pool = _first_examples(spec, samples, jobs)
+    rounds: list[Round] = []
+    candidates: list[Candidate] = []
+    best: Trained | None = None
+    classifier, rounds_left, mined = spec.classifier, settings.rounds, 0
+    while True:
+        log.info(
+            "Round %d: %d positives, %d negatives", len(rounds), pool.positives, pool.negatives
+        )
+        examples = pool.examples(spec.seed, rounds_left, jobs)
+        # Searched twice: mining needs fair values, and then changes which are best.
+        searching = not rounds or not rounds_left
+        detector, searched = _fit_once(spec, classifier, examples, label, searching)
+        classifier, candidates = detector.pipeline.classifier, searched or candidates
+        measured = (
+            assess(run_trial(detector, validation, jobs, "Validating"), [protocol])
+            if validation
+            else None
+        )
+        figure = measured.metrics[protocol.headline] if measured else None
+        rounds.append(Round(pool.positives, pool.negatives, mined, figure))
+
+        if settings.until_no_gain and best and best.validation and figure is not None:
+            gain = figure - best.validation.metrics[protocol.headline]
+            if (-gain if protocol.lower_is_better else gain) <= 0:
+                return evolve(best, examples=examples)
+        best = Trained(detector, rounds, measured, examples, candidates)
+        if not rounds_left:
+            return best
+        mined = _mine(spec, samples, pool, detector.window_scorer, jobs)
+        # Nothing new means converged. The last fit is still made, for classifiers that save
+        # their effort for it.
+        rounds_left = rounds_left - 1 if mined else 0
+
+
+def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:
+    settings, positives = spec.training, positive_count(spec, samples)
+    wanted = positives if settings.random_negatives == "balanced" else settings.random_negatives
+    first = min(wanted, settings.max_negatives)
+    room = min(first + settings.rounds * settings.per_round, settings.max_negatives)
+    pool = Pool(spec, positives, room)
+    pool.groups[:positives] = extract_positives(spec, samples, pool.rows[:positives], jobs)
+    pool.append(random_negatives(spec, samples, first, jobs))
+    if not pool.negatives:
+        raise SlideboxError(
+            "The training data has no background as large as the window. "
+            "Add images without the object, or use a smaller window."
+        )
+    return pool
+
+
+def _fit_once(
+    spec: Spec, classifier: Classifier, examples: TrainingSet, label: str, searching: bool
+) -> tuple[Detector, list[Candidate]]:
+    projection = spec.reducer.fit(examples) if spec.reducer else None
+    if projection:
+        examples = evolve(examples, rows=projection.apply(examples.rows))
+    candidates: list[Candidate] = []
+    if searching and spec.search.values:
+        classifier, candidates = search(classifier, spec.search, examples)
+    scorer, pipeline = classifier.fit(examples), evolve(spec.pipeline, classifier=classifier)
+    pipeline_keys = unstructure(pipeline)
+    detector = Detector(
+        pipeline=pipeline,
+        projection=projection,
+        scorer=scorer,
+        label=label,
+        threshold=scorer.boundary,
+        experiment={key: v for key, v in unstructure(spec).items() if key not in pipeline_keys},
+    )
+    return detector, candidates
+
+
+def _mine(spec: Spec, samples: Sequence[Sample], pool: Pool, scorer: Scorer, jobs: int) -> int:
+    # Half the room stays with the old negatives, or the fit would swing between two sets.
+    most = min(spec.training.per_round, max(pool.room - pool.negatives, (pool.room + 1) // 2))
+    found = hard_negatives(spec, samples, scorer, pool.known_negatives(), most, jobs)
+    mined = sum(len(part.rows) for part in found)
+    pool.make_room(mined, scorer)
+    pool.append(found)
+    return mined

@@ -1,0 +1,55 @@
+"""Training rows of the object."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slidebox.data.sample import Sample
+from slidebox.data.scenes import in_context
+from slidebox.specs.spec import Spec
+from slidebox.support.arrays import Floats, Indices, Mask
+from slidebox.support.parallel import ordered_map
+from slidebox.support.progress import track
+from slidebox.training.randomness import generator
+
+
+def positive_count(spec: Spec, samples: Sequence[Sample]) -> int:
+    objects = sum(len(sample.objects) for sample in samples)
+    return min(objects * _copies(spec), spec.training.max_positives)
+
+
+def extract_positives(spec: Spec, samples: Sequence[Sample], out: Floats, jobs: int) -> Indices:
+    """Fill `out`, and give the index of the sample that each row is from."""
+    training, sides = spec.training, 2 if spec.training.mirror else 1
+    starts = np.cumsum([0] + [len(sample.objects) for sample in samples])
+    chosen = _choose(starts[-1], _copies(spec), len(out), generator(spec.seed, "positives"))
+
+    def rows_of(index: int) -> Floats:
+        sample = in_context(samples[index], spec.window)
+        scene, rng = spec.open(sample.image), generator(spec.seed, "jitter", index)
+        objects, copies = np.nonzero(chosen[starts[index] : starts[index + 1]])
+        boxes, moved, mirrored = sample.objects[objects], copies >= sides, copies % sides == 1
+        boxes[moved] = scene.jitter(boxes[moved], training.shift, training.zoom, rng)
+        return np.vstack([scene.rows(boxes[~mirrored]), scene.rows(boxes[mirrored], mirror=True)])
+
+    used = [i for i in range(len(samples)) if chosen[starts[i] : starts[i + 1]].any()]
+    groups, filled = np.empty(len(out), np.int64), 0
+    results = track(ordered_map(rows_of, used, jobs), "Positives", len(used))
+    for index, rows in zip(used, results, strict=True):
+        out[filled : filled + len(rows)], groups[filled : filled + len(rows)] = rows, index
+        filled += len(rows)
+    return groups
+
+
+def _copies(spec: Spec) -> int:
+    return (2 if spec.training.mirror else 1) * (1 + spec.training.jitter)
+
+
+def _choose(objects: int, copies: int, count: int, rng: np.random.Generator) -> Mask:
+    """(objects, copies): no object gets another copy until all have as many."""
+    whole, rest = divmod(count, objects)
+    chosen = np.zeros((objects, copies), np.bool_)
+    chosen[:, :whole] = True
+    if rest:
+        chosen[rng.choice(objects, rest, replace=False), whole] = True
+    return chosen

@@ -1,0 +1,9 @@
+"""Classifiers: from features to scores."""
+
+from slidebox import Component, hookimpl
+from slidebox_plugins.classifiers.linear_svm import LinearSvm
+
+
+@hookimpl
+def slidebox_components() -> list[type[Component]]:
+    return [LinearSvm]

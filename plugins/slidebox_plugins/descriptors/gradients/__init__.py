@@ -1,0 +1,1 @@
+"""Orientation histograms, which the HOG family shares."""

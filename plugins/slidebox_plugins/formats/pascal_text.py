@@ -1,0 +1,54 @@
+"""The text of "PASCAL Annotation Version 1.00", in which the INRIA people are published."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from attrs import frozen
+
+from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter, read_bytes
+from slidebox_plugins.formats.common import (
+    IMAGES_HELP,
+    corners,
+    images_near,
+    label_files,
+    read_each,
+    start_of_first,
+)
+
+PAIR = r"\(\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)"
+BOX = re.compile(rf'Bounding box for object \d+ "(?:PAS)?([^"]*)".*:\s*{PAIR}\s*-\s*{PAIR}')
+ORIGIN = re.compile(r"Top left pixel co-ordinates\s*:\s*\(\s*(\d)")
+NAME = re.compile(r'Image filename\s*:\s*"([^"]*)"')
+SIZE = re.compile(r"Image size.*:\s*(\d+)\s*x\s*(\d+)")
+
+
+@frozen(kw_only=True)
+class PascalText(DataFormat):
+    """PASCAL Annotation 1.00: a text file per image, which states its own first pixel."""
+
+    name = "pascal-text"
+
+    images: str | None = parameter(None, IMAGES_HELP)
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return b"PASCAL Annotation Version 1.00" in start_of_first(path, ".txt")
+
+    def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
+        read = partial(_sample, images_near(path, self.images), problems)
+        return read_each(label_files(path, ".txt"), read, problems)
+
+
+def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
+    text = read_bytes(file).decode("latin-1")  # as the INRIA files are
+    name, size, stated_origin = NAME.search(text), SIZE.search(text), ORIGIN.search(text)
+    if not name or not size:
+        raise ValueError("it states no image name and size")
+    origin = int(stated_origin[1]) if stated_origin else 1
+    marks = [Mark(corners(box, origin), label) for label, *box in BOX.findall(text)]
+    if len(marks) != text.count("Bounding box for object"):
+        problems.append(f"{file}: a box that cannot be read is left out.")
+    image = images.find(name[1], file.name)
+    return labelled_image(image, marks, file, problems, (int(size[1]), int(size[2])))

@@ -1,0 +1,12 @@
+"""Evaluation protocols."""
+
+from slidebox import Component, hookimpl
+from slidebox_plugins.protocols.coco import Coco
+from slidebox_plugins.protocols.miss_rate import MissRate
+from slidebox_plugins.protocols.per_window import PerWindow
+from slidebox_plugins.protocols.voc import Voc
+
+
+@hookimpl
+def slidebox_components() -> list[type[Component]]:
+    return [Coco, MissRate, PerWindow, Voc]

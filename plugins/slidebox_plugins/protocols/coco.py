@@ -1,0 +1,89 @@
+"""Average precision, by the rules of COCO."""
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Array,
+    Matches,
+    Measures,
+    Protocol,
+    Tally,
+    Trial,
+    assign,
+    iou,
+    kernel,
+    parameter,
+    share_inside,
+    volumes,
+)
+
+THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALLS = np.linspace(0, 1, 101)
+AREAS = {"": (0, 1e10), "_small": (0, 32**2), "_medium": (32**2, 96**2), "_large": (96**2, 1e10)}
+HIT, FALSE_ALARM, IGNORED = 0, -1, -2
+
+
+@frozen(kw_only=True)
+class Coco(Protocol):
+    """COCO's `coco_ap`, over IoU 0.5 to 0.95, also at 0.5, at 0.75 and by size.
+
+    Ignore regions are COCO's crowds. An object's size is the area of its box.
+    """
+
+    name = "coco"
+    headline = "coco_ap"
+
+    max_detections: int = parameter(100, "How many count in each image.", at_least=1)
+
+    def measure(self, trial: Trial) -> Measures:
+        found = [detections[: self.max_detections] for detections in trial.found]
+        scores = np.concatenate([detections.scores for detections in found])
+        images = [
+            (
+                iou(detections.boxes, sample.objects),
+                share_inside(detections.boxes, sample.ignore_regions).max(axis=1, initial=0),
+                volumes(detections.boxes),
+                volumes(sample.objects),
+            )
+            for sample, detections in zip(trial.samples, found, strict=True)
+        ]
+        areas = np.concatenate([image[-1] for image in images])
+        metrics = {}
+        for suffix, (low, high) in AREAS.items():
+            if objects := int(((low <= areas) & (areas <= high)).sum()):
+                fates = np.hstack([_fates(*image, float(low), float(high)) for image in images])
+                by_threshold = [_average_precision(scores, fate, objects) for fate in fates]
+                metrics[f"coco_ap{suffix}"] = float(np.mean(by_threshold))
+                if not suffix:
+                    metrics |= {"coco_ap50": by_threshold[0], "coco_ap75": by_threshold[5]}
+        return Measures({"ap": metrics["coco_ap"], **metrics})
+
+
+@kernel
+def _fates(
+    overlaps: Array, in_crowd: Array, areas: Array, object_areas: Array, low: float, high: float
+) -> Array:
+    """(thresholds, detections), when only objects with an area from `low` to `high` count."""
+    counted = (low <= object_areas) & (object_areas <= high)
+    fates = np.full((len(THRESHOLDS), len(areas)), FALSE_ALARM, np.int64)
+    for level, threshold in enumerate(THRESHOLDS):
+        hits = assign(overlaps * counted, threshold)
+        # What is left may take an object of another size, unless a crowd fits it better.
+        spare = overlaps * ~counted
+        for row, column in np.ndindex(spare.shape):
+            if hits[row] >= 0 or spare[row, column] < in_crowd[row]:
+                spare[row, column] = 0
+        excused = assign(spare, threshold)
+        for row in range(len(areas)):
+            if hits[row] >= 0:
+                fates[level, row] = HIT
+            elif excused[row] >= 0 or in_crowd[row] >= threshold or not low <= areas[row] <= high:
+                fates[level, row] = IGNORED
+    return fates
+
+
+def _average_precision(scores: Array, fates: Array, objects: int) -> float:
+    tally = Tally.of([(scores, Matches(fates, fates == IGNORED))], objects)
+    reached = np.searchsorted(tally.recall, RECALLS, side="left")
+    return float(np.append(tally.precision_envelope, 0)[reached].mean())

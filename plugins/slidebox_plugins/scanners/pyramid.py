@@ -1,0 +1,192 @@
+"""A window that slides over an image at every scale."""
+
+import itertools
+import math
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    MAX_WINDOWS,
+    Border,
+    Boxes,
+    Descriptor,
+    Floats,
+    Indices,
+    Lattice,
+    ParameterError,
+    Picture,
+    Pipeline,
+    Region,
+    Scanner,
+    Scene,
+    Window,
+    Windows,
+    boxes_around,
+    parameter,
+    window_rows,
+)
+
+TILE = 1024, 2048
+"""The most pixels of a level that are described at once, which bounds memory on any image."""
+
+
+@frozen(kw_only=True)
+class Pyramid(Scanner):
+    """Slides the window over an image, at a ladder of scales or at a list of them."""
+
+    name = "pyramid"
+
+    scale_step: float = parameter(1.05, "The ratio between scales.", at_least=1.005, at_most=8)
+    upsample: float = parameter(
+        1.0,
+        "The first scale; 2 finds objects of half the window's size.",
+        at_least=0.01,
+        at_most=16,
+    )
+    scales: tuple[float, ...] = parameter(
+        (), "Scales to use in place of the ladder; above 1 enlarges.", at_least=0.001, at_most=16
+    )
+    min_size: float | None = parameter(
+        None, "The smallest object height, in pixels; it replaces upsample.", at_least=1
+    )
+    max_size: float | None = parameter(None, "The largest object height, in pixels.", at_least=1)
+    stride: int | None = parameter(
+        None, "Pixels between windows; the descriptor's cell if left out.", at_least=1, at_most=1024
+    )
+    padding: tuple[int, int] = parameter(
+        (0, 0),
+        "How far windows may pass the edge in x and y; suits the window, to find objects there.",
+        at_least=0,
+        at_most=1024,
+    )
+    border: Border = parameter("edge", "Past the edge: repeat the last pixel, or mirror the image.")
+    centred: bool = parameter(False, "Centre the windows in what the stride leaves over.")
+
+    def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
+        pairs = zip(window.size, window.object, strict=True)
+        return {
+            "padding": tuple(
+                4 * math.ceil(max(side - inner, side / 8) / 8) for side, inner in pairs
+            )
+        }
+
+    def check(self, pipeline: Pipeline) -> None:
+        if self.min_size and self.max_size and self.min_size > self.max_size:
+            raise ParameterError("min_size", f"is above max_size ({self.max_size:g}).")
+
+    def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
+        least = descriptor.step * math.ceil(min(window.size) / 16 / descriptor.step)
+        picture = Picture(image, descriptor.uses_colour)
+        return PyramidScene(self, picture, window, descriptor, self.stride or least)
+
+
+class Axis(NamedTuple):
+    """Window positions along one axis of a level, in its pixels."""
+
+    start: int
+    count: int  # type: ignore[assignment]  # hides tuple.count
+
+
+@frozen(eq=False)
+class PyramidScene(Scene):
+    settings: Pyramid
+    picture: Picture
+    window: Window
+    descriptor: Descriptor
+    stride: int
+
+    def regions(self, min_size: float | None, max_size: float | None) -> Sequence[Region]:
+        levels = list(self._levels(min_size, max_size))
+        # Windows that are off the descriptor's cells need cells of their own: another phase.
+        period = math.lcm(self.stride, self.descriptor.step)
+        return [
+            partial(self._describe, scale, x, y, period)
+            for scale, across, down in levels
+            for y in self._tiles(down, period, TILE[1])
+            for x in self._tiles(across, period, TILE[0])
+        ]
+
+    def rows(self, boxes: Boxes, mirror: bool = False) -> Floats:
+        border = self.settings.border
+        return window_rows(self.picture, boxes, self.window, self.descriptor, mirror, border)
+
+    def random_boxes(self, count: int, rng: np.random.Generator) -> Boxes:
+        levels = np.array([(scale, *x, *y) for scale, x, y in self._levels(None, None)])
+        if not len(levels):
+            return np.empty((0, 4))
+        # Between each window alike, which leaves out large ones, and each level alike.
+        chances = np.sqrt(levels[:, 2] * levels[:, 4])
+        chosen = rng.choice(levels, count, p=chances / chances.sum())
+        places = rng.integers(chosen[:, [2, 4]].astype(np.int64))
+        return self._boxes(chosen[:, [1, 3]] + places * self.stride, chosen[:, :1])
+
+    def _scales(self, min_size: float | None, max_size: float | None) -> Iterator[float]:
+        """From the largest down."""
+        settings, height = self.settings, self.window.object[1]
+        min_size, max_size = min_size or settings.min_size, max_size or settings.max_size
+        first = height / min_size if min_size else max(settings.scales, default=settings.upsample)
+        last = height / max_size if max_size else 0
+        ladder = (first / settings.scale_step**level for level in itertools.count())
+        for scale in sorted(set(settings.scales), reverse=True) or ladder:
+            if scale < last * (1 - 1e-9):
+                return
+            if scale <= first * (1 + 1e-9):
+                yield scale
+
+    def _levels(
+        self, min_size: float | None, max_size: float | None
+    ) -> Iterator[tuple[float, Axis, Axis]]:
+        width, height, windows = self.picture.width, self.picture.height, 0.0
+        for index, scale in enumerate(self._scales(min_size, max_size)):
+            size = width * scale, height * scale
+            if index == 0 and size[0] < self.window.size[0] and size[1] < self.window.size[1]:
+                return
+            # An object that fills the picture is found at the scale where it no longer quite fits.
+            if size[0] < 0.8 * self.window.object[0] or size[1] < 0.8 * self.window.object[1]:
+                return
+            if (windows := windows + size[0] * size[1] / self.stride**2) > MAX_WINDOWS.value:
+                raise MAX_WINDOWS.refusal(
+                    f"Scanning {width}x{height} pixels takes too many windows"
+                )
+            across, down = self._axis(size[0], 0), self._axis(size[1], 1)
+            if across.count < 1 or down.count < 1:
+                return
+            yield scale, across, down
+
+    def _axis(self, length: float, axis: int) -> Axis:
+        padding = self.settings.padding[axis]
+        steps, spare = divmod(round(length) + 2 * padding - self.window.size[axis], self.stride)
+        return Axis((spare // 2 if self.settings.centred else 0) - padding, steps + 1)
+
+    def _tiles(self, axis: Axis, period: int, most_pixels: int) -> Iterator[Axis]:
+        phases = period // self.stride
+        for phase in range(min(phases, axis.count)):
+            count = math.ceil((axis.count - phase) / phases)
+            per_tile = math.ceil(count / math.ceil(count * period / most_pixels))
+            for first in range(0, count, per_tile):
+                start = axis.start + phase * self.stride + first * period
+                yield Axis(start, min(per_tile, count - first))
+
+    def _describe(self, scale: float, across: Axis, down: Axis, period: int) -> Windows:
+        lattice, margin = (
+            Lattice(self.window, period, across.count, down.count),
+            self.descriptor.margin,
+        )
+        corner = (across.start - margin) / scale, (down.start - margin) / scale
+        step, border = (1 / scale, 1 / scale), self.settings.border
+        image = self.picture.sample(corner, step, lattice.extent(margin), border)
+
+        def boxes(indices: Indices) -> Boxes:
+            places = np.column_stack(np.divmod(indices, across.count)[::-1])
+            return self._boxes(places * period + (across.start, down.start), scale)
+
+        return Windows(self.descriptor.describe(image, lattice), boxes)
+
+    def _boxes(self, corners: Boxes, scale: Any) -> Boxes:
+        """The objects in windows with these top-left corners on a level."""
+        centres = corners + np.divide(self.window.size, 2)
+        return np.asarray(boxes_around(centres, np.array(self.window.object)) / scale)

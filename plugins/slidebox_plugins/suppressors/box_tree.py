@@ -1,0 +1,92 @@
+"""Finds the boxes that touch a box, in any number of dimensions, without trying them all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slidebox import Boxes, Indices, centres, inner_kernel, kernel
+
+LEAF = 16
+
+
+class BoxTree(NamedTuple):
+    """A complete binary tree of bounding boxes. Node n has the children 2n and 2n + 1."""
+
+    boxes: Boxes
+    """In the order of the leaves."""
+    order: Indices
+    """The index that each of `boxes` had."""
+    bounds: Boxes
+
+    @classmethod
+    def of(cls, boxes: Boxes) -> "BoxTree":
+        order = np.argsort(_z_curve(np.ascontiguousarray(centres(boxes))))
+        return cls(boxes[order], order, _bounds(boxes[order]))
+
+
+@kernel
+def _z_curve(points: Boxes) -> Indices:
+    """Keys that keep near points together, by interleaving the bits of their coordinates."""
+    count, dimensions = points.shape
+    keys, low, high = np.zeros(count, np.int64), np.inf, -np.inf
+    for value in points.flat:
+        low, high = min(low, value), max(high, value)
+    for index in range(count):
+        for axis in range(dimensions):
+            cell = int((points[index, axis] - low) / (high - low + 1e-9) * 65535)
+            for bit in range(16):
+                keys[index] |= (cell >> bit & 1) << (bit * dimensions + axis)
+    return keys
+
+
+@inner_kernel
+def _enclose(bounds: Boxes, node: int, boxes: Boxes, index: int) -> None:
+    dimensions = bounds.shape[1] // 2
+    for axis in range(dimensions):
+        far = dimensions + axis
+        bounds[node, axis] = min(bounds[node, axis], boxes[index, axis])
+        bounds[node, far] = max(bounds[node, far], boxes[index, far])
+
+
+@kernel
+def _bounds(boxes: Boxes) -> Boxes:
+    leaves = 1
+    while leaves * LEAF < len(boxes):
+        leaves *= 2
+    bounds = np.empty((2 * leaves, boxes.shape[1]))
+    for node, column in np.ndindex(bounds.shape):
+        bounds[node, column] = np.inf if 2 * column < boxes.shape[1] else -np.inf
+    for index in range(len(boxes)):
+        _enclose(bounds, leaves + index // LEAF, boxes, index)
+    for node in range(2 * leaves - 1, 1, -1):
+        _enclose(bounds, node // 2, bounds, node)
+    return bounds
+
+
+@inner_kernel
+def _touches(boxes: Boxes, index: int, box: Boxes) -> bool:
+    dimensions, apart = len(box) // 2, False
+    for axis in range(dimensions):
+        far = dimensions + axis
+        apart |= (boxes[index, axis] > box[far]) | (boxes[index, far] < box[axis])
+    return not apart
+
+
+@inner_kernel
+def touching(tree: BoxTree, box: Boxes, found: Indices) -> int:
+    """Put the indices of the boxes that touch `box` at the start of `found`, and count them."""
+    leaves, node, count = len(tree.bounds) // 2, 1, 0
+    while node:
+        if _touches(tree.bounds, node, box):
+            if node < leaves:
+                node *= 2
+                continue
+            first = (node - leaves) * LEAF
+            for index in range(first, min(first + LEAF, len(tree.boxes))):
+                if _touches(tree.boxes, index, box):
+                    found[count] = tree.order[index]
+                    count += 1
+        while node & 1:  # up, until there is a sibling to the right
+            node >>= 1
+        node += node > 0
+    return count
