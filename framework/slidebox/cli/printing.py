@@ -10,6 +10,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 import slidebox
+from slidebox.support.escaping import printable, spreadsheet_text
 from slidebox.support.progress import log
 
 if TYPE_CHECKING:
@@ -43,27 +44,17 @@ def print_detections(results: Iterable[Searched], layout: Layout) -> int:
     return failures
 
 
-def _printable(text: str) -> str:
-    """So that a file name cannot steer the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
 def _table(results: Results) -> None:
     for source, found in results:
-        print(f"{_printable(source)}: {len(found)} found")
+        print(f"{printable(source)}: {len(found)} found")
         for record in found.records():
             box = " ".join(f"{value:8.1f}" for value in record["box"])
-            print(f"  {_printable(record['label'])}  score {record['score']:6.2f}  box {box}")
+            print(f"  {printable(record['label'])}  score {record['score']:6.2f}  box {box}")
 
 
 def _jsonl(results: Results) -> None:
     for source, found in results:
         print(slidebox.detections_line(source, found), end="")
-
-
-def spreadsheet_text(text: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the text as a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
 def _csv(results: Results) -> None:

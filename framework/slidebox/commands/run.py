@@ -4,7 +4,7 @@ import json
 import os
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
@@ -16,7 +16,15 @@ from slidebox.evaluation.jsonl import detections_line
 from slidebox.evaluation.trials import assess, require_objects, run_trial
 from slidebox.models import model_bytes
 from slidebox.reports.page import run_report
-from slidebox.specs.files import Overrides, SpecLike, data_folder, load_spec, spec_text
+from slidebox.specs.files import (
+    Overrides,
+    SpecLike,
+    data_folder,
+    load_spec,
+    spec_tables,
+    spec_text,
+    spec_title,
+)
 from slidebox.specs.spec import Spec
 from slidebox.specs.structure import unstructure
 from slidebox.support.errors import SlideboxError
@@ -25,6 +33,14 @@ from slidebox.support.progress import log
 from slidebox.training.loop import fit
 
 OUTPUTS = ("model.slidebox", "spec.toml", "metrics.json", "detections.jsonl", "report.html")
+
+
+class Images(NamedTuple):
+    """A spec's data, narrowed to one class."""
+
+    label: str
+    training: list[Sample]
+    test: list[Sample]
 
 
 @frozen
@@ -44,20 +60,32 @@ def run(
     jobs: int | None = None,
 ) -> Run:
     """Train, evaluate and report. The files go to `out`, by default runs/ and the spec's name."""
-    checked = load_spec(spec, overrides)
-    title = Path(spec).stem if isinstance(spec, str | os.PathLike) else "run"
-    label, training, test = _read_data(checked, data_folder(spec, data))
+    checked, title = load_spec(spec, overrides), spec_title(spec, "run")
+    if "sweep" in spec_tables(spec):
+        log.info("Running the base of this spec; `slidebox sweep` runs all that it lists.")
+    images = read_data(checked, data_folder(spec, data))
     folder = OutputFolder(Path(out) if out else Path("runs", title))
     folder.claim(OUTPUTS)
-    check_images([*training, *test], checked, jobs)
+    detector, metrics, files = perform(title, checked, images, jobs)
+    folder.replace(files)
+    log.info("Wrote the model, the figures and %s", folder.path / "report.html")
+    return Run(detector, metrics, folder.path)
+
+
+def perform(
+    title: str, spec: Spec, images: Images, jobs: int | None
+) -> tuple[Detector, dict[str, Any], dict[str, bytes]]:
+    """The work of a run. It writes nothing, so it can be done on any machine."""
+    label, training, test = images
+    check_images([*training, *test], spec, jobs)
 
     started = time.perf_counter()
-    trained = fit(checked, training, label, jobs)
+    trained = fit(spec, training, label, jobs)
     seconds = {"training": time.perf_counter() - started}
     shown = trained.validation
     if test:
         trial = run_trial(trained.detector, test, jobs, "Testing")
-        shown = assess(trial, checked.evaluation.protocols)
+        shown = assess(trial, spec.evaluation.protocols)
         seconds["testing"] = time.perf_counter() - started - seconds["training"]
 
     metrics: dict[str, Any] = {
@@ -68,20 +96,19 @@ def run(
         "rounds": unstructure(trained.rounds),
         "seconds": seconds,
     }
-    pairs = zip(shown.trial.samples, shown.trial.found, strict=True) if shown else ()
+    found = shown.trial.found if shown else None
+    pairs = zip(shown.trial.samples, found, strict=True) if shown and found else ()
     texts = (
-        spec_text(checked),
+        spec_text(spec),
         json.dumps(metrics, indent=2) + "\n",
         "".join(detections_line(sample.name, found) for sample, found in pairs),
-        run_report(title, checked, trained, shown, metrics),
+        run_report(title, spec, trained, shown, metrics),
     )
     contents = [model_bytes(trained.detector), *(text.encode(errors="replace") for text in texts)]
-    folder.write(dict(zip(OUTPUTS, contents, strict=True)))
-    log.info("Wrote the model, the figures and %s", folder.path / "report.html")
-    return Run(trained.detector, metrics, folder.path)
+    return trained.detector, metrics, dict(zip(OUTPUTS, contents, strict=True))
 
 
-def _read_data(spec: Spec, folder: Path) -> tuple[str, list[Sample], list[Sample]]:
+def read_data(spec: Spec, folder: Path) -> Images:
     if not spec.data.train:
         raise SlideboxError("data.train: the spec names no training data.")
     training, test = read_sources(spec.data.train, folder), read_sources(spec.data.test, folder)
@@ -95,4 +122,4 @@ def _read_data(spec: Spec, folder: Path) -> tuple[str, list[Sample], list[Sample
             f"{len(shared)} images, such as {min(shared)}, are in both data.train and data.test, "
             "which would make the figures too good."
         )
-    return label, training, test
+    return Images(label, training, test)

@@ -42,7 +42,9 @@ def run_report(
         rounds=trained.rounds,
         plots=plots,
         templates=_template_pictures(detector),
-        galleries=galleries(shown.trial, protocol, detector.threshold) if shown else [],
+        galleries=galleries(shown.trial, protocol, detector.threshold)
+        if shown and shown.trial.found
+        else [],
     )
 
 

@@ -28,22 +28,43 @@ DEFAULT_TABLES: dict[str, Any] = {
 
 
 def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:
-    """A checked spec, from a TOML file or its tables.
+    """A checked spec, from a TOML file or its tables. Of a sweep's spec, this is the base.
 
     `overrides` maps dotted keys to values, or lists them as `KEY=TOML_VALUE`.
     """
+    tables = spec_tables(spec, overrides)
+    tables.pop("sweep", None)
+    try:
+        return structure(tables, Spec)
+    except SlideboxError as error:
+        raise SlideboxError(f"{origin(spec)}{error}") from None
+
+
+def spec_tables(spec: SpecLike, overrides: Overrides = ()) -> dict[str, Any]:
+    """A copy of the spec's tables, unchecked, with what it extends and the overrides applied."""
     if isinstance(spec, str | os.PathLike):
-        tables, where = _read(Path(spec)), f"{spec}: "
+        tables = _extended(_read(Path(spec)), Path(spec).parent, [Path(spec)])
     else:
-        tables, where = unstructure(spec), ""
+        tables = _extended(unstructure(spec), Path(), [])
     tables = copy.deepcopy(DEFAULT_TABLES) | tables
     pairs = overrides.items() if isinstance(overrides, Mapping) else map(_parse, overrides)
     for key, value in pairs:
         _assign(tables, key, unstructure(value))
-    try:
-        return structure(tables, Spec)
-    except SlideboxError as error:
-        raise SlideboxError(f"{where}{error}") from None
+    return tables
+
+
+def origin(spec: SpecLike) -> str:
+    """What a message about the spec starts with."""
+    return f"{spec}: " if isinstance(spec, str | os.PathLike) else ""
+
+
+def spec_title(spec: SpecLike, otherwise: str) -> str:
+    return Path(spec).stem if isinstance(spec, str | os.PathLike) else otherwise
+
+
+def key_path(key: str) -> list[str]:
+    """`a.b[0].c` and `a.b.0.c` are the same key."""
+    return re.sub(r"\[(\d+)]", r".\1", key).split(".")
 
 
 def spec_text(spec: Spec) -> str:
@@ -65,6 +86,30 @@ def _read(path: Path) -> dict[str, Any]:
         raise SlideboxError(f"{path} is not valid TOML: {error}.") from None
 
 
+def _extended(tables: dict[str, Any], folder: Path, chain: list[Path]) -> dict[str, Any]:
+    if "extends" not in tables:
+        return tables
+    name, where = tables.pop("extends"), origin(chain[-1]) if chain else ""
+    if not isinstance(name, str):
+        raise SlideboxError(f"{where}extends: must be the path of a spec, not {name!r}.")
+    if not (path := folder / name).is_file():
+        raise SlideboxError(f"{where}extends: there is no file {path}.")
+    if any(path.samefile(earlier) for earlier in chain):
+        circle = " extends ".join(map(str, [*chain, path]))
+        raise SlideboxError(f"The specs extend each other in a circle: {circle}.")
+    return dict(_merged(_extended(_read(path), path.parent, [*chain, path]), tables))
+
+
+def _merged(base: Any, change: Any) -> Any:
+    if not isinstance(change, dict):
+        return change
+    base = {"name": base} if isinstance(base, str) else base
+    # One component's parameters mean nothing to another.
+    if not isinstance(base, dict) or change.get("name", base.get("name")) != base.get("name"):
+        return change
+    return base | {key: _merged(base.get(key), value) for key, value in change.items()}
+
+
 def _parse(override: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals:
@@ -78,13 +123,16 @@ def _parse(override: str) -> tuple[str, Any]:
 
 
 def _assign(tables: dict[str, Any], key: str, value: Any) -> None:
-    *parents, last = re.sub(r"\[(\d+)]", r".\1", key).split(".")
+    *parents, last = key_path(key)
     node: Any = tables
     for parent in parents:
         slot = _slot(node, parent, key)
         child = node[slot] if isinstance(node, list) else node.get(slot, {})
         node[slot] = node = {"name": child} if isinstance(child, str) else child
-    node[_slot(node, last, key)] = value
+    if value == {} and isinstance(node, dict) and last in ("reducer", *node):
+        node.pop(last, None)  # TOML has no other way to say "none"
+    else:
+        node[_slot(node, last, key)] = value
 
 
 def _slot(node: Any, name: str, key: str) -> Any:

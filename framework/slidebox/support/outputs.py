@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from slidebox.support.errors import SlideboxError
+from slidebox.support.progress import log
 
-LEDGER = ".slidebox-written"
+LEDGER, PLOTS = ".slidebox-written", "plots"
 
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
@@ -51,25 +52,55 @@ class OutputFolder:
         except OSError as error:
             raise SlideboxError(f"Cannot write to the folder {path}: {error.strerror}.") from None
 
+    def is_free(self, name: str) -> bool:
+        """Whether writing this name would replace nothing but a file of ours."""
+        path = self.path / name
+        return not path.exists() or (path.is_file() and digest(path.read_bytes()) in self._ours)
+
     def claim(self, names: Iterable[str]) -> None:
         """Refuse if writing these names would replace a file that is not ours."""
         for name in names:
-            path = self.path / name
-            if path.exists() and not (path.is_file() and _digest(path.read_bytes()) in self._ours):
-                raise refuse_to_replace(path)
+            if not self.is_free(name):
+                raise refuse_to_replace(self.path / name)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         self.claim(files)
         # Noted first: after a kill, the old and the new content both count as ours.
-        new = {_digest(content) for content in files.values()} - self._ours
+        new = {mark for name in files for mark in _marks(name, files[name])} - self._ours
         try:
             with self._ledger.open("a") as ledger:
-                ledger.writelines(f"\n{digest}" for digest in sorted(new))
+                ledger.writelines(f"\n{mark}" for mark in sorted(new))
         except OSError as error:
             raise SlideboxError(f"Cannot write {self._ledger}: {error.strerror}.") from None
         self._ours |= new
         write_whole({self.path / name: content for name, content in files.items()})
 
+    def replace(self, files: Mapping[str, bytes]) -> None:
+        """Write a result, and remove the plots of the one before.
 
-def _digest(content: bytes) -> str:
+        Plots cannot be claimed before the work, so one whose name is taken is only left out.
+        """
+        plots = [name for name in files if name.startswith(f"{PLOTS}/")]
+        taken = [name for name in plots if not self.is_free(name)]
+        if (self.path / PLOTS).is_file():
+            taken = plots
+        for name in taken:
+            log.warning("%s was not saved: a file of yours is in the way.", self.path / name)
+        self.write({name: content for name, content in files.items() if name not in taken})
+        for path in sorted((self.path / PLOTS).glob("*")):
+            name = f"{PLOTS}/{path.name}"
+            if (
+                name not in files
+                and path.is_file()
+                and _marks(name, path.read_bytes()) <= self._ours
+            ):
+                path.unlink()
+
+
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _marks(name: str, content: bytes) -> set[str]:
+    """The second tells a file of ours from a copy that the user keeps under another name."""
+    return {mark := digest(content), digest(os.fsencode(mark + name))}

@@ -1,0 +1,121 @@
+"""`slidebox sweep`: a spec with many values in, a run for each and a table of them out."""
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from slidebox.commands.run import read_data
+from slidebox.specs.files import Overrides, SpecLike, data_folder, spec_title
+from slidebox.specs.structure import unstructure
+from slidebox.support.escaping import printable
+from slidebox.support.outputs import OutputFolder
+from slidebox.support.parallel import thread_count
+from slidebox.support.progress import log, track
+from slidebox.sweeps import store
+from slidebox.sweeps.identity import fingerprint, package_versions, run_key
+from slidebox.sweeps.jobs import Job, Outcome
+from slidebox.sweeps.local import run_here
+from slidebox.sweeps.plan import Plan, plan_sweep
+from slidebox.sweeps.results import Result, csv_text, table_rows
+
+
+@frozen
+class Sweep:
+    """What a sweep made. `rows` is the content of results.csv, a row for each run."""
+
+    rows: list[dict[str, Any]]
+    folder: Path
+    reused: int
+    """How many of the rows are of runs that had finished before."""
+
+    @property
+    def failures(self) -> list[dict[str, Any]]:
+        return [row for row in self.rows if row["error"]]
+
+
+def sweep(
+    spec: SpecLike,
+    data: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overrides: Overrides = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Sweep:
+    """Do every run that the spec's `[sweep]` lists and that `out` does not hold yet.
+
+    A run that fails is recorded, and the rest go on. `jobs` is the number of cores to use here,
+    or, with the address of a Dask `scheduler`, the threads of each run.
+    """
+    plan, title = plan_sweep(spec, overrides), spec_title(spec, "sweep")
+    planned = _jobs(plan, title, data_folder(spec, data).absolute(), thread_count(jobs))
+    folder = OutputFolder(Path(out) if out else Path("runs", title))
+    folder.claim(["results.csv", "report.html"])
+
+    distinct = {job.key: job for each in reversed(planned) for job in each}
+    outcomes = {key: done for key in distinct if (done := store.finished(folder.path, key))}
+    reused = sum(job.key in outcomes for each in planned for job in each)
+    waiting = [
+        j for each in planned for j in each if distinct[j.key] is j and j.key not in outcomes
+    ]
+    for job in waiting:
+        store.claim(folder.path, job.key)
+    log.info("%d runs to do; %d were finished before.", len(waiting), len(outcomes))
+
+    with closing(_perform(waiting, jobs, scheduler)) as coming:
+        for count, outcome in enumerate(track(coming, "Sweeping", len(waiting)), 1):
+            job = distinct[outcome.key]
+            outcomes[job.key] = store.keep(folder.path, job, outcome)
+            _announce(f"[{count}/{len(waiting)}] {job.title}", job, outcome)
+
+    pairs = zip(plan.settings, planned, strict=True)
+    results = [Result(setting, [outcomes[job.key] for job in each]) for setting, each in pairs]
+    rows = table_rows(results)
+    folder.replace({"results.csv": csv_text(rows).encode(errors="replace")})
+    log.info("Wrote results.csv and %s", folder.path / "report.html")
+    return Sweep(rows, folder.path, reused)
+
+
+def _jobs(plan: Plan, title: str, data: Path, threads: int) -> list[list[Job]]:
+    """For each setting, a job for each seed."""
+    fingerprints: dict[str, str] = {}
+    planned = []
+    for setting in plan.settings:
+        first = setting.specs[0]
+        packages, sources = package_versions(first), repr(unstructure(first.data))
+        if sources not in fingerprints:
+            fingerprints[sources] = fingerprint(read_data(first, data), threads)
+        mark = fingerprints[sources]
+        planned.append(
+            [
+                Job(
+                    run_key(spec, mark, packages),
+                    f"{setting.name}, seed {spec.seed}",
+                    unstructure(spec),
+                    data,
+                    mark,
+                    packages,
+                )
+                for spec in setting.specs
+            ]
+        )
+    return planned
+
+
+def _perform(
+    waiting: Sequence[Job], jobs: int | None, scheduler: str | None
+) -> Generator[Outcome, None, None]:
+    if waiting:
+        yield from run_here(waiting, thread_count(jobs))
+
+
+def _announce(subject: str, job: Job, outcome: Outcome) -> None:
+    if outcome.error:
+        log.warning("%s failed: %s", printable(subject), outcome.error)
+        return
+    name, figure = next(iter(outcome.metrics.items()))
+    measured = f"{name} {figure:.4f}, " if isinstance(figure, float) else ""
+    log.info("%s: %s%.0f s", printable(subject), measured, outcome.seconds)

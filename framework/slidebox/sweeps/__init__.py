@@ -1,0 +1,1 @@
+"""Many runs from one spec, on this machine or a cluster."""

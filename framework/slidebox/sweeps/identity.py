@@ -1,0 +1,87 @@
+"""What decides a run's results: its filled spec, its data and the versions of its packages."""
+
+import hashlib
+import json
+import pickle
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from slidebox.commands.run import Images
+from slidebox.core.component import Component
+from slidebox.data.sample import Sample
+from slidebox.registry import installed
+from slidebox.specs.spec import Spec
+from slidebox.specs.structure import unstructure
+from slidebox.support.errors import SlideboxError
+from slidebox.support.outputs import digest
+from slidebox.support.parallel import ordered_map
+from slidebox.support.progress import track
+
+LIBRARIES = ("slidebox", "numba", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
+_version = cache(version)
+
+
+def run_key(spec: Spec, data: str, packages: Mapping[str, str]) -> str:
+    # The order of keys is kept, since ties in a search go to the values listed first.
+    return digest(json.dumps([unstructure(spec), data, packages], default=str).encode())[:16]
+
+
+def package_versions(spec: Spec) -> dict[str, str]:
+    versions = {name: _version(name) for name in LIBRARIES}
+    for component in _components(spec):
+        entry = installed().entry(component.kind, component.name)
+        if not entry.version:
+            raise SlideboxError(
+                f"The {component.kind} '{component.name}' is registered in this process only, "
+                "and each run of a sweep has its own. Install it as a plugin: "
+                "`slidebox new-plugin` starts one."
+            )
+        versions[entry.package] = entry.version
+    return versions
+
+
+def _components(value: Any) -> Iterator[Component]:
+    if isinstance(value, Component):
+        yield value
+    if attrs.has(type(value)):
+        value = attrs.astuple(value, recurse=False)
+    for item in value if isinstance(value, tuple | list) else ():
+        yield from _components(item)
+
+
+def fingerprint(images: Images, jobs: int | None) -> str:
+    """Of the labels and the pixels, so that it is the same wherever and whenever they are put."""
+    of_file = cache(_file_digest)  # many samples can share a file, such as a video
+
+    def of(value: Any) -> str:
+        if isinstance(value, Path):
+            return of_file(value)
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return of((value.dtype.str, value.shape, digest(value.tobytes())))
+        if isinstance(value, Sample) and isinstance(value.image, str):
+            return of(attrs.evolve(value, image=Path(value.image)))
+        if attrs.has(type(value)):
+            return of(attrs.astuple(value, recurse=False))
+        if isinstance(value, Mapping):
+            return of(list(value.items()))
+        if isinstance(value, tuple | list):
+            return digest("".join(map(of, value)).encode())
+        return digest(pickle.dumps(value, protocol=5))
+
+    samples = [*images.training, *images.test]
+    marks = track(ordered_map(of, samples, jobs), "Reading the data", len(samples))
+    return of((images.label, len(images.training), "".join(marks)))
+
+
+def _file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise SlideboxError(f"Cannot read {path}: {error.strerror}.") from None
