@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
+from slidebox.cli.experiments import Scheduler
 from slidebox.cli.options import Jobs, Model
 from slidebox.cli.printing import Layout, print_detections
 from slidebox.support.errors import SlideboxError
@@ -23,8 +24,9 @@ def detect(
     min_size: Annotated[float | None, Option(help="The smallest height, in pixels.")] = None,
     max_size: Annotated[float | None, Option(help="The largest height, in pixels.")] = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find objects in images."""
-    results = slidebox.detect(model, inputs, threshold, min_size, max_size, draw, jobs)
+    results = slidebox.detect(model, inputs, threshold, min_size, max_size, draw, jobs, scheduler)
     if failures := print_detections(results, layout):
         raise SlideboxError(f"{failures} of the inputs failed.")

@@ -18,6 +18,9 @@ Out = Annotated[Path | None, Option(help="The output folder; runs/NAME by defaul
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=TOML_VALUE", help="Change a key of the spec.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:8786.")
+]
 
 
 @app.command()
@@ -40,9 +43,7 @@ def sweep(
         int | None,
         Option(min=1, help="Cores to use; all by default. On a cluster, the threads of each run."),
     ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:8786.")
-    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Do a run for each value and seed in a spec's [sweep] table. Finished runs are reused."""
     done = slidebox.sweep(spec, data, out, settings or (), jobs, scheduler)

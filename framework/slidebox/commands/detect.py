@@ -2,22 +2,29 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import zip_longest
 from pathlib import Path
-from typing import TypeAlias
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TypeAlias
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
 from slidebox.images.files import list_images
-from slidebox.models import load
+from slidebox.models import load, model_bytes
 from slidebox.reports.drawing import drawing_names, drawn_file
+from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+BATCH = 8
+"""Images in a task of a cluster, so that the work outweighs the scheduling."""
 
 
 @frozen
@@ -29,6 +36,20 @@ class Searched:
     error: str | None = None
 
 
+class Options(NamedTuple):
+    """The arguments of `Detector.detect`, after the image."""
+
+    threshold: float | None
+    min_size: float | None
+    max_size: float | None
+    threads: int | None
+
+
+Item: TypeAlias = tuple[Path, str | None]
+"""An input, and the name of its drawing if one is wanted."""
+Answer: TypeAlias = tuple[Searched, bytes | None]
+
+
 def detect(
     model: Detector | PathLike,
     inputs: PathLike | Iterable[PathLike],
@@ -37,10 +58,12 @@ def detect(
     max_size: float | None = None,
     draw: PathLike | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Iterator[Searched]:
     """Search each image in turn. One that fails is reported, and the rest are still done.
 
-    With `draw`, a copy of each image with its boxes goes to that folder.
+    With `draw`, a copy of each image with its boxes goes to that folder. With the address of a
+    Dask `scheduler`, its workers do the searching, and must see the images at the same paths.
     """
     detector = model if isinstance(model, Detector) else load(model)
     paths = _expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs, draw)
@@ -48,27 +71,74 @@ def detect(
     names = drawing_names(paths) if folder else []
     if folder:
         folder.claim(names)
-    threads = jobs if len(paths) == 1 else 1  # whole images share out better than their parts
-
-    def search(index: int) -> tuple[Searched, bytes | None]:
-        path = paths[index]
-        try:
-            found = detector.detect(path, threshold, min_size, max_size, threads)
-            return Searched(str(path), found), drawn_file(
-                path, found, names[index]
-            ) if folder else None
-        except SlideboxError as error:
-            message = str(error) if str(path) in str(error) else f"{path}: {error}"
-            return Searched(str(path), error=message), None
+    items: list[Item] = list(zip_longest(paths, names))
+    options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1)
 
     def results() -> Iterator[Searched]:
-        searches = ordered_map(search, range(len(paths)), jobs if len(paths) > 1 else 1)
+        if scheduler:
+            searches = _on_cluster(scheduler, detector, items, options._replace(threads=jobs or 1))
+        else:  # whole images share out better than their parts
+            search = partial(_search, detector, options, Path())
+            searches = ordered_map(search, items, jobs if len(paths) > 1 else 1)
         for index, (searched, drawing) in enumerate(track(searches, "Detecting", len(paths))):
             if folder and drawing:
                 folder.write({names[index]: drawing})
             yield searched
 
     return results()
+
+
+def _search(detector: Detector, options: Options, start: Path, item: Item) -> Answer:
+    source, drawing = item
+    path = start / source
+    try:
+        found = detector.detect(path, *options)
+        return Searched(str(source), found), drawn_file(path, found, drawing) if drawing else None
+    except SlideboxError as error:
+        message = str(error) if str(source) in str(error) else f"{source}: {error}"
+        return Searched(str(source), error=message), None
+
+
+def _on_cluster(
+    address: str, detector: Detector, items: list[Item], options: Options
+) -> Iterator[Answer]:
+    with connect(address) as client:
+        from distributed import KilledWorker
+
+        # A task, because data that is scattered is lost with the worker that holds it.
+        model = client.submit(bytes, model_bytes(detector))
+        batches = [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
+        task = partial(_search_batch, options, Path.cwd())
+        futures = client.map(task, batches, model=model, pure=False)
+        for batch, future in zip(batches, futures, strict=True):
+            try:
+                yield from future.result()
+            except KilledWorker:
+                for path, _ in batch:
+                    yield Searched(str(path), error=f"{path}: {LOST}"), None
+            future.release()
+
+
+def _search_batch(options: Options, start: Path, batch: list[Item], model: bytes) -> list[Answer]:
+    try:
+        detector = _unpacked(model)
+    except SlideboxError as error:
+        raise SlideboxError(from_worker(str(error))) from None
+    return [
+        (evolve(searched, error=searched.error and from_worker(searched.error)), drawing)
+        for searched, drawing in map(partial(_search, detector, options, start), batch)
+    ]
+
+
+@lru_cache(maxsize=1)
+def _unpacked(model: bytes) -> Detector:
+    """A model travels as its file, so that a worker without its plugins can name them."""
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "model.slidebox")).write_bytes(model)
+        try:
+            return load(path)
+        except SlideboxError as error:
+            raise SlideboxError(str(error).replace(f" {path}", "")) from None
 
 
 def _expand(inputs: Iterable[PathLike], draw: PathLike | None) -> list[Path]:

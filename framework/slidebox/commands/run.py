@@ -15,7 +15,8 @@ from slidebox.data.sources import choose_label, of_class, read_sources
 from slidebox.evaluation.jsonl import detections_line
 from slidebox.evaluation.trials import assess, require_objects, run_trial
 from slidebox.models import model_bytes
-from slidebox.reports.page import run_report
+from slidebox.reports.run import run_report
+from slidebox.reports.subject import Subject
 from slidebox.specs.files import (
     Overrides,
     SpecLike,
@@ -84,28 +85,32 @@ def perform(
     seconds = {"training": time.perf_counter() - started}
     shown = trained.validation
     if test:
-        trial = run_trial(trained.detector, test, jobs, "Testing")
+        trial = run_trial(trained.detector, test, jobs, "Testing", spec.evaluation.protocols)
         shown = assess(trial, spec.evaluation.protocols)
         seconds["testing"] = time.perf_counter() - started - seconds["training"]
 
+    projection = trained.detector.projection
     metrics: dict[str, Any] = {
         **(shown.metrics if shown else {}),
         "measured_on": "test" if test else "validation" if shown else "nothing",
         "threshold": trained.detector.threshold,
         "validation": trained.validation.metrics if trained.validation else {},
         "rounds": unstructure(trained.rounds),
+        "sizes": {"features": spec.feature_count}
+        | ({"components": projection.width} if projection else {}),
         "seconds": seconds,
     }
     found = shown.trial.found if shown else None
     pairs = zip(shown.trial.samples, found, strict=True) if shown and found else ()
-    texts = (
-        spec_text(spec),
-        json.dumps(metrics, indent=2) + "\n",
-        "".join(detections_line(sample.name, found) for sample, found in pairs),
-        run_report(title, spec, trained, shown, metrics),
-    )
-    contents = [model_bytes(trained.detector), *(text.encode(errors="replace") for text in texts)]
-    return trained.detector, metrics, dict(zip(OUTPUTS, contents, strict=True))
+    texts = {
+        "spec.toml": spec_text(spec),
+        "metrics.json": json.dumps(metrics, indent=2) + "\n",
+        "detections.jsonl": "".join(detections_line(sample.name, each) for sample, each in pairs),
+    }
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+    files["model.slidebox"] = model_bytes(trained.detector)
+    files |= run_report(title, Subject(spec, trained, shown, metrics, jobs))
+    return trained.detector, metrics, files
 
 
 def read_data(spec: Spec, folder: Path) -> Images:

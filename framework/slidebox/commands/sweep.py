@@ -1,5 +1,6 @@
 """`slidebox sweep`: a spec with many values in, a run for each and a table of them out."""
 
+import itertools
 import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
@@ -9,6 +10,7 @@ from typing import Any
 from attrs import frozen
 
 from slidebox.commands.run import read_data
+from slidebox.reports.sweep import sweep_report
 from slidebox.specs.files import Overrides, SpecLike, data_folder, spec_title
 from slidebox.specs.structure import unstructure
 from slidebox.support.escaping import printable
@@ -16,6 +18,7 @@ from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import thread_count
 from slidebox.support.progress import log, track
 from slidebox.sweeps import store
+from slidebox.sweeps.cluster import run_on_cluster
 from slidebox.sweeps.identity import fingerprint, package_versions, run_key
 from slidebox.sweeps.jobs import Job, Outcome
 from slidebox.sweeps.local import run_here
@@ -51,16 +54,16 @@ def sweep(
     or, with the address of a Dask `scheduler`, the threads of each run.
     """
     plan, title = plan_sweep(spec, overrides), spec_title(spec, "sweep")
-    planned = _jobs(plan, title, data_folder(spec, data).absolute(), thread_count(jobs))
+    planned = _jobs(plan, data_folder(spec, data).absolute(), thread_count(jobs))
     folder = OutputFolder(Path(out) if out else Path("runs", title))
     folder.claim(["results.csv", "report.html"])
 
-    distinct = {job.key: job for each in reversed(planned) for job in each}
+    distinct: dict[str, Job] = {}  # a change to the value that the base has already is the base
+    for job in itertools.chain(*planned):
+        distinct.setdefault(job.key, job)
     outcomes = {key: done for key in distinct if (done := store.finished(folder.path, key))}
-    reused = sum(job.key in outcomes for each in planned for job in each)
-    waiting = [
-        j for each in planned for j in each if distinct[j.key] is j and j.key not in outcomes
-    ]
+    reused = sum(job.key in outcomes for job in itertools.chain(*planned))
+    waiting = [job for job in distinct.values() if job.key not in outcomes]
     for job in waiting:
         store.claim(folder.path, job.key)
     log.info("%d runs to do; %d were finished before.", len(waiting), len(outcomes))
@@ -69,17 +72,18 @@ def sweep(
         for count, outcome in enumerate(track(coming, "Sweeping", len(waiting)), 1):
             job = distinct[outcome.key]
             outcomes[job.key] = store.keep(folder.path, job, outcome)
-            _announce(f"[{count}/{len(waiting)}] {job.title}", job, outcome)
+            _announce(f"[{count}/{len(waiting)}] {job.title}", outcome)
 
     pairs = zip(plan.settings, planned, strict=True)
     results = [Result(setting, [outcomes[job.key] for job in each]) for setting, each in pairs]
     rows = table_rows(results)
-    folder.replace({"results.csv": csv_text(rows).encode(errors="replace")})
+    table = csv_text(rows).encode(errors="replace")
+    folder.replace({"results.csv": table} | sweep_report(title, plan, results, folder.path))
     log.info("Wrote results.csv and %s", folder.path / "report.html")
     return Sweep(rows, folder.path, reused)
 
 
-def _jobs(plan: Plan, title: str, data: Path, threads: int) -> list[list[Job]]:
+def _jobs(plan: Plan, data: Path, threads: int) -> list[list[Job]]:
     """For each setting, a job for each seed."""
     fingerprints: dict[str, str] = {}
     planned = []
@@ -108,11 +112,13 @@ def _jobs(plan: Plan, title: str, data: Path, threads: int) -> list[list[Job]]:
 def _perform(
     waiting: Sequence[Job], jobs: int | None, scheduler: str | None
 ) -> Generator[Outcome, None, None]:
-    if waiting:
+    if waiting and scheduler:
+        yield from run_on_cluster(waiting, scheduler, jobs or 1)
+    elif waiting:
         yield from run_here(waiting, thread_count(jobs))
 
 
-def _announce(subject: str, job: Job, outcome: Outcome) -> None:
+def _announce(subject: str, outcome: Outcome) -> None:
     if outcome.error:
         log.warning("%s failed: %s", printable(subject), outcome.error)
         return

@@ -8,6 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from slidebox.core.detections import Detections
 from slidebox.images.decode import ImageLike, read_image
+from slidebox.images.picture import Picture
+from slidebox.support.arrays import Array
 
 COLOUR = "#00e676"
 
@@ -46,3 +48,10 @@ def drawn_file(image: ImageLike, found: Detections, name: str) -> bytes:
     kind = "PNG" if name.lower().endswith(".png") else "JPEG"
     draw_detections(image, found).save(file := io.BytesIO(), kind, quality=90, compress_level=1)
     return file.getvalue()
+
+
+def cut_out(image: ImageLike, corner: Array, size: Array, step: float) -> Image.Image:
+    """A part of the image in RGB, with `step` of its pixels to one. It may pass the edge."""
+    width, height = (max(1, round(side / step)) for side in size)
+    planes = Picture(image).sample((corner[0], corner[1]), (step, step), (width, height))
+    return Image.merge("RGB", [Image.fromarray(planes[c % len(planes)]) for c in range(3)])

@@ -1,20 +1,28 @@
 """The best and the worst detections, cut out of their images."""
 
 import heapq
-import io
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import ImageDraw
 
 from slidebox.core.boxes import centres, sizes
+from slidebox.core.detections import Detections
 from slidebox.data.sample import Sample
-from slidebox.evaluation.protocol import Protocol, Trial
-from slidebox.images.picture import Picture
-from slidebox.support.arrays import Array
+from slidebox.reports.blocks import Block, Gallery, Text, Thumbnail, encoded
+from slidebox.reports.drawing import cut_out
+from slidebox.reports.misses import Reason, reasons
+from slidebox.reports.subject import Subject
+from slidebox.reports.words import counted
+from slidebox.support.arrays import Array, Boxes
+from slidebox.support.parallel import ordered_map
 
-SHOWN = 16
-HEIGHT = 144
+SHOWN, SIDE = 12, 200
+MOST_EXPLAINED = 100
+"""Images whose misses get a reason; each is read again, and some are scanned again."""
+GREEN, RED, YELLOW, BLUE = "#00e676", "#ff3d3d", "#ffd740", "#40c4ff"
 
 
 class Case(NamedTuple):
@@ -22,58 +30,93 @@ class Case(NamedTuple):
     """For a miss, the score it was found at below the threshold, or minus infinity."""
     sample: Sample
     box: Array
+    others: Boxes
+    """The labelled objects around a detection, or the detections around an object."""
 
 
-class Thumbnail(NamedTuple):
-    jpeg: bytes
-    caption: str
-    source: str
-
-
-class Gallery(NamedTuple):
-    title: str
-    total: int
-    thumbnails: list[Thumbnail]
-
-
-def galleries(trial: Trial, protocol: Protocol, threshold: float) -> list[Gallery]:
+def detections(run: Subject) -> Iterator[Block]:
     hits: list[Case] = []
     false_alarms: list[Case] = []
-    misses: list[Case] = []
-    for sample, found in zip(trial.samples, trial.found, strict=True):
-        matches, kept = protocol.match(sample, found), found.scores >= threshold
+    for sample, found in _pairs(run):
+        matches, kept = run.matcher.match(sample, found), found.scores >= run.detector.threshold
         for cases, mask in ((hits, matches.hits), (false_alarms, matches.false_alarms)):
             cases += [
-                Case(found.scores[i], sample, found.boxes[i]) for i in np.flatnonzero(mask & kept)
+                Case(found.scores[i], sample, found.boxes[i], sample.objects)
+                for i in np.flatnonzero(mask & kept)
             ]
-        scores = np.full(len(sample.objects), -np.inf)
-        scores[matches.truth[matches.hits]] = found.scores[matches.hits]
-        misses += [
-            Case(scores[i], sample, sample.objects[i]) for i in np.flatnonzero(scores < threshold)
-        ]
-
-    def gallery(title: str, cases: list[Case], sign: int, colour: str) -> Gallery:
-        chosen = heapq.nlargest(SHOWN, cases, key=lambda case: sign * case.score)
-        return Gallery(title, len(cases), [_thumbnail(case, colour) for case in chosen])
-
-    return [
-        gallery("Best detections", hits, 1, "#00e676"),
-        gallery("Worst false alarms", false_alarms, 1, "#ff5252"),
-        gallery("Worst misses", misses, -1, "#ffd740"),
-    ]
-
-
-def _thumbnail(case: Case, colour: str) -> Thumbnail:
-    centre, size = centres(case.box[None])[0], sizes(case.box[None])[0]
-    view = size + 0.6 * size.min()
-    step = view.max() / HEIGHT
-    width, height = (max(1, round(side / step)) for side in view)
-    corner = centre - view / 2
-    planes = Picture(case.sample.image).sample(tuple(corner), (step, step), (width, height))
-    image = Image.merge("RGB", [Image.fromarray(planes[c % len(planes)]) for c in range(3)])
-    ImageDraw.Draw(image).rectangle(
-        ((case.box - np.tile(corner, 2)) / step).tolist(), outline=colour
+    yield Text(
+        f"At the model's threshold: {counted(len(hits), 'hit')} and "
+        f"{counted(len(false_alarms), 'false alarm')}. Under each is its score; "
+        "point at it for the name of its image."
     )
-    image.save(file := io.BytesIO(), "JPEG", quality=88)
-    caption = f"{case.score:.2f}" if np.isfinite(case.score) else "not found"
-    return Thumbnail(file.getvalue(), caption, case.sample.name)
+    if hits:
+        best = heapq.nlargest(SHOWN, hits, key=lambda case: case.score)
+        caption = "Green is the detection, yellow a labelled object."
+        yield Gallery("Best hits", caption, len(hits), _thumbnails(run, best, GREEN, YELLOW))
+    if false_alarms:
+        worst = heapq.nlargest(2 * SHOWN, false_alarms, key=lambda case: case.score)
+        caption = "Red is the detection, yellow a labelled object. Look for missing labels here."
+        pictures = _thumbnails(run, worst, RED, YELLOW)
+        yield Gallery("Worst false alarms", caption, len(false_alarms), pictures)
+
+
+def misses(run: Subject) -> Iterator[Block]:
+    images = [cases for pair in _pairs(run) if (cases := _missed(run, *pair))]
+    total = sum(map(len, images))
+    if not total:
+        yield Text("No object was missed at the model's threshold.")
+        return
+
+    def explain(cases: list[Case]) -> list[tuple[Reason, Case]]:
+        sample, kept, boxes = cases[0].sample, cases[0].others, np.array([c.box for c in cases])
+        why = reasons(run.detector, run.matcher, sample, kept, boxes)
+        return list(zip(why, cases, strict=True))
+
+    picks = np.linspace(0, len(images) - 1, min(len(images), MOST_EXPLAINED)).round().astype(int)
+    by_reason: dict[Reason, list[Case]] = defaultdict(list)
+    for explained in ordered_map(explain, [images[pick] for pick in picks], run.jobs):
+        for reason, case in explained:
+            by_reason[reason].append(case)
+    ranked = sorted(by_reason.items(), key=lambda pair: -len(pair[1]))
+    examined = sum(len(cases) for _, cases in ranked)
+    yield Text(
+        f"{total:,} of {counted(run.trial.objects, 'object')} missed at the model's threshold"
+        + (f". Of the {examined:,} that were examined: " if examined < total else ": ")
+        + ", ".join(f"{len(cases):,} {reason.title}" for reason, cases in ranked)
+        + ". Yellow is the missed object, blue a detection nearby. Under each is the score that "
+        "it was found at, below the threshold."
+    )
+    for reason, cases in ranked:
+        cases.sort(key=lambda case: case.score)
+        spread = np.linspace(0, len(cases) - 1, min(len(cases), SHOWN)).round().astype(int)
+        pictures = _thumbnails(run, [cases[index] for index in spread], YELLOW, BLUE)
+        yield Gallery(reason.title.capitalize(), reason.value, len(cases), pictures)
+
+
+def _pairs(run: Subject) -> Iterator[tuple[Sample, Detections]]:
+    return zip(run.trial.samples, run.trial.found or (), strict=True)
+
+
+def _missed(run: Subject, sample: Sample, found: Detections) -> list[Case]:
+    matches, threshold = run.matcher.match(sample, found), run.detector.threshold
+    scores, kept = np.full(len(sample.objects), -np.inf), found.boxes[found.scores >= threshold]
+    scores[matches.truth[matches.hits]] = found.scores[matches.hits]
+    missed = np.flatnonzero(scores < threshold)
+    return [Case(scores[index], sample, sample.objects[index], kept) for index in missed]
+
+
+def _thumbnails(run: Subject, cases: list[Case], colour: str, others: str) -> list[Thumbnail]:
+    shape = np.array(run.spec.window.object) + 0.7 * min(run.spec.window.object)
+
+    def thumbnail(case: Case) -> Thumbnail:
+        # All of one shape, so that they line up and an odd box looks odd.
+        view = shape * (sizes(case.box[None])[0] / run.spec.window.object).max()
+        corner, step = centres(case.box[None])[0] - view / 2, view.max() / SIDE
+        image = cut_out(case.sample.image, corner, view, step)
+        for boxes, outline, line in ((case.others, others, 2), (case.box[None], colour, 3)):
+            for box in (boxes - np.tile(corner, 2)) / step:
+                ImageDraw.Draw(image).rectangle(box.tolist(), outline=outline, width=line)
+        caption = f"{case.score:.2f}" if np.isfinite(case.score) else "not found"
+        return Thumbnail(encoded(image, "JPEG"), caption, case.sample.name)
+
+    return list(ordered_map(thumbnail, cases, run.jobs))

@@ -1,78 +1,69 @@
-"""report.html: one file that needs nothing else."""
+"""report.html: one file that needs nothing else, built from a list of sections."""
 
 import base64
-import inspect
-import io
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Generic, TypeVar
 
 import jinja2
-import numpy as np
-from PIL import Image
+from attrs import frozen
 
-from slidebox.core.detector import Detector
-from slidebox.evaluation.trials import Assessment
-from slidebox.reports.galleries import galleries
-from slidebox.reports.plots import curve_plot, threshold_plot
-from slidebox.specs.files import spec_text
-from slidebox.specs.spec import Spec
-from slidebox.training.loop import Trained
+from slidebox.reports.blocks import Block, Plot, Strip, Text
+from slidebox.support.outputs import PLOTS
+from slidebox.support.parallel import one_blas_thread
+from slidebox.support.progress import log
 
-FIGURE_NAMES = {"ap": "Average precision", "log_average_miss_rate": "Log-average miss rate"}
+About = TypeVar("About")
+
+MEDIA = {"svg": "svg+xml", "png": "png", "gif": "gif", "jpg": "jpeg"}
 
 
-def run_report(
-    title: str, spec: Spec, trained: Trained, shown: Assessment | None, metrics: Mapping[str, Any]
-) -> str:
-    detector, protocol = trained.detector, spec.evaluation.protocols[0]
-    plots = [(curve.title, curve_plot(curve)) for curve in shown.curves] if shown else []
-    if shown:
-        plot = threshold_plot(protocol.tally(shown.trial), detector.threshold)
-        plots.append(("Figures against the threshold", plot))
-    formats = [source.format for source in (*spec.data.train, *spec.data.test) if source.format]
-    return _render(
-        "run.html",
-        title=title,
-        spec=spec,
-        spec_text=spec_text(spec),
-        detector=detector,
-        metrics=metrics,
-        figures=shown.metrics if shown else {},
-        data_notes=sorted({inspect.cleandoc(format_.note) for format_ in formats} - {""}),
-        rounds=trained.rounds,
-        plots=plots,
-        templates=_template_pictures(detector),
-        galleries=galleries(shown.trial, protocol, detector.threshold)
-        if shown and shown.trial.found
-        else [],
-    )
+@frozen
+class Section(Generic[About]):
+    """A heading, and the functions that give what goes under it. An empty one is left out."""
+
+    title: str
+    parts: Sequence[Callable[[About], Iterable[Block]]]
+    applies: Callable[[About], bool] = lambda about: True
 
 
-def _template_pictures(detector: Detector) -> list[tuple[str, bytes]]:
-    weights, pipeline = detector.window_scorer.template(), detector.pipeline
-    if weights is None:
-        return []
-    pictures = []
-    for title, signed in (("For the object", weights), ("Against it", -weights)):
-        picture = pipeline.descriptor.draw(signed, pipeline.window)
-        if picture is not None:
-            grey = (255 * picture.clip(min=0) / max(picture.max(), 1e-12)).astype(np.uint8)
-            Image.fromarray(grey).save(file := io.BytesIO(), "PNG")
-            pictures.append((title, file.getvalue()))
-    return pictures
+def report_files(title: str, sections: Sequence[Section[About]], about: About) -> dict[str, bytes]:
+    """The page, and each of its plots as a file."""
+    with one_blas_thread:
+        filled = [(s.title, _blocks(s, about)) for s in sections if s.applies(about)]
+    page = _template().render(title=title, sections=[each for each in filled if each[1]])
+    files = {"report.html": page.encode(errors="replace")}
+    for block in (block for _, blocks in filled for block in blocks):
+        for plot in block.plots if isinstance(block, Strip) else [block]:
+            if isinstance(plot, Plot):
+                files[f"{PLOTS}/{plot.file}"] = plot.content
+    return files
 
 
-def _render(template: str, **values: Any) -> str:
+def _blocks(section: Section[About], about: About) -> list[Block]:
+    blocks: list[Block] = []
+    for part in section.parts:
+        try:
+            blocks.extend(part(about))
+        except Exception as error:  # no picture is worth the training that it would lose
+            cause = f"{type(error).__name__}: {error}"
+            log.warning("A part of the report's section '%s' failed: %s", section.title, cause)
+            blocks.append(Text(f"A part of this section could not be made. {cause}", warning=True))
+    return blocks
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("slidebox.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters["embed"] = lambda content, kind: (
-        f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-    )
-    environment.filters["worded"] = lambda name: FIGURE_NAMES.get(
-        name, name.replace("_", " ").capitalize()
-    )
-    return environment.get_template(template).render(**values)
+    environment.filters["embed"] = _embed
+    environment.filters["kind"] = lambda block: type(block).__name__
+    return environment.get_template("page.html")
+
+
+def _embed(content: bytes, file: str) -> str:
+    kind = MEDIA[file.rpartition(".")[2]]
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,33 +1,77 @@
-"""Plots, as SVG. No pyplot, which keeps global state and may want a screen."""
+"""What all plots share. No pyplot, which keeps global state and may want a screen."""
 
 import io
+import warnings
+from collections.abc import Sequence
 
+import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from slidebox.evaluation.protocol import Curve
-from slidebox.evaluation.tally import Tally
 from slidebox.support.arrays import Array
+from slidebox.support.escaping import printable
 
 BLUE, ORANGE, GREEN, GREY = "#1f6feb", "#d9730d", "#1a7f37", "#6e7781"
-MOST_POINTS = 4000
+COLOURS = (BLUE, ORANGE, GREEN, "#cf222e", "#8250df", "#1b9aaa", "#bf3989", "#7d4e00")
+SIZE = 4.4, 3.3
+MOST_POINTS = 1000
 
 
-def new_axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(4.8, 3.5), layout="constrained").subplots()
-    axes.set_xlabel(x_label, parse_math=False)
-    axes.set_ylabel(y_label, parse_math=False)
+def plain(text: str, longest: int = 60) -> str:
+    """A user's text, which matplotlib must not take for mathematics or a hidden label."""
+    text = printable(text)
+    text = text if len(text) <= longest else text[: longest - 1] + "…"
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def new_axes(x_label: str, y_label: str, size: tuple[float, float] = SIZE) -> Axes:
+    axes = Figure(figsize=size, layout="constrained").subplots()
+    axes.set(xlabel=plain(x_label), ylabel=plain(y_label), axisbelow=True)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     return axes
 
 
+def logarithmic(axis: Axis) -> None:
+    """Call it after plotting, since the ticks depend on the range."""
+    axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def mark_values(axes: Axes, values: list[float]) -> None:
+    """A tick at each value that was tried, on a log scale if they are spread like one."""
+    if min(values) > 0 and max(values) >= 16 * min(values):
+        logarithmic(axes.xaxis)
+    ticks = sorted(set(values))[:: -(-len(set(values)) // 8)]
+    axes.set_xticks(ticks, [f"{tick:.5g}" for tick in ticks])
+
+
+def legend_below(axes: Axes, names: Sequence[str]) -> None:
+    """Name the first lines. Long names would hide them, so the figure grows to make room."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.set_figheight(figure.get_figheight() + 0.1 + 0.19 * len(names))
+    lines, labels = axes.lines[: len(names)], [plain(name, 52) for name in names]
+    figure.legend(lines, labels, loc="outside lower left", fontsize=9, frameon=False)
+
+
 def as_svg(axes: Axes) -> bytes:
     figure = axes.get_figure(root=True)
     assert figure is not None
-    figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(fontsize=9, framealpha=0.85, edgecolor="none")
+    # Text is left to the viewer, which has the letters that matplotlib's font lacks.
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "slidebox"}),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+    ):
+        figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
     return file.getvalue()
 
 
@@ -37,30 +81,3 @@ def thinned(values: Array) -> Array:
         return values
     ranks = np.unique(np.geomspace(1, len(values), MOST_POINTS).round().astype(int))
     return np.asarray(values[ranks - 1])
-
-
-def curve_plot(curve: Curve) -> bytes:
-    axes = new_axes(curve.x_label, curve.y_label)
-    axes.plot(thinned(curve.x), thinned(curve.y), color=BLUE, drawstyle="steps-post")
-    if curve.logarithmic and ((curve.x > 0) & (curve.y > 0)).any():
-        axes.set(xscale="log", yscale="log")
-        axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-        axes.yaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
-    else:
-        axes.set(xlim=(0, max(1.02, curve.x.max(initial=0))), ylim=(0, 1.02))
-    return as_svg(axes)
-
-
-def threshold_plot(tally: Tally, threshold: float) -> bytes:
-    axes = new_axes("Threshold", "")
-    for name, values, colour in (
-        ("Precision", tally.precision, BLUE),
-        ("Recall", tally.recall, ORANGE),
-        ("F-score", tally.f_score(), GREEN),
-    ):
-        axes.plot(thinned(tally.scores), thinned(values), color=colour, label=name)
-    axes.axvline(threshold, color=GREY, linestyle="--", label="The model's")
-    axes.set_ylim(0, 1.02)
-    axes.legend(frameon=False)
-    return as_svg(axes)

@@ -1,7 +1,6 @@
 """From a spec with a `[sweep]` table to its runs, each one checked."""
 
 import itertools
-import json
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from slidebox.specs.files import Overrides, SpecLike, key_path, load_spec, origi
 from slidebox.specs.spec import Spec
 from slidebox.specs.structure import structure, unstructure
 from slidebox.support.errors import SlideboxError
+from slidebox.support.escaping import worded
 from slidebox.support.limits import Limit
 from slidebox.sweeps.table import SweepTable
 
@@ -58,18 +58,6 @@ def plan_sweep(spec: SpecLike, overrides: Overrides = ()) -> Plan:
         return Plan(table, base, [_setting(base, table, each) for each in _combinations(table)])
     except SlideboxError as error:
         raise SlideboxError(f"{origin(spec)}{error}") from None
-
-
-def worded(value: Any) -> str:
-    """A value, short enough for a table's cell."""
-    if isinstance(value, Mapping):
-        rest = ", ".join(f"{key}={worded(item)}" for key, item in value.items() if key != "name")
-        if "name" in value:
-            return f"{value['name']}({rest})" if rest else str(value["name"])
-        return f"{{{rest}}}" if rest else "none"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(worded, value))}]"
-    return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
 def _table(table: Any) -> SweepTable:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from slidebox.support.escaping import spreadsheet_text
+from slidebox.support.escaping import spreadsheet_text, worded
 from slidebox.sweeps.jobs import Outcome
-from slidebox.sweeps.plan import Setting, worded
+from slidebox.sweeps.plan import Setting
 from slidebox.sweeps.store import run_folder
 
 COSTS = ("training_seconds", "testing_seconds", "total_seconds", "peak_memory_mb")
@@ -44,10 +44,13 @@ def figures(outcome: Outcome) -> dict[str, float]:
     if outcome.error:
         return {}
     seconds = outcome.metrics["seconds"]
+    validation = list(outcome.metrics["validation"].items())[:1]  # the headline, to choose by
     megabytes = outcome.peak_bytes and outcome.peak_bytes / 1e6
     costs = seconds["training"], seconds.get("testing"), outcome.seconds, megabytes
     return {
         **{name: v for name, v in outcome.metrics.items() if isinstance(v, int | float)},
+        **{f"validation_{name}": v for name, v in validation},
+        **outcome.metrics.get("sizes", {}),
         **{name: round(v, 2) for name, v in zip(COSTS, costs, strict=True) if v is not None},
     }
 

@@ -1,0 +1,91 @@
+"""The report of one run."""
+
+import inspect
+from collections.abc import Iterator
+
+from slidebox.reports import animation, examples, galleries, scores, training, weights
+from slidebox.reports.blocks import Block, Cards, Cell, Code, Table, Text
+from slidebox.reports.curves import CURVES_FILE, curves_bytes
+from slidebox.reports.page import Section, report_files
+from slidebox.reports.subject import Subject
+from slidebox.reports.words import COUNTS, counted, figure_name, figure_text
+from slidebox.specs.files import spec_text
+from slidebox.specs.spec import Spec
+from slidebox.specs.structure import unstructure
+from slidebox.support.escaping import worded
+
+
+def run_report(title: str, run: Subject) -> dict[str, bytes]:
+    """report.html, and the files in plots/."""
+    files = report_files(title, SECTIONS, run)
+    return files | ({CURVES_FILE: curves_bytes(run.shown.curves)} if run.shown else {})
+
+
+def data_notes(*specs: Spec) -> Iterator[Text]:
+    sources = (source for spec in specs for source in (*spec.data.train, *spec.data.test))
+    notes = {inspect.cleandoc(source.format.note) for source in sources if source.format}
+    return (Text(note, warning=True) for note in sorted(notes - {""}))
+
+
+def _summary(run: Subject) -> Iterator[Block]:
+    spec, detector, seconds = run.spec, run.detector, run.metrics["seconds"]
+    reduced = f", reduced to {detector.projection.width:,}" if detector.projection else ""
+    yield Text(
+        f"Detects “{detector.label}” in a window of {spec.window.size[0]}×{spec.window.size[1]} "  # noqa: RUF001
+        f"pixels, with {', '.join(part.name for part in spec.parts().values())}. A window has "
+        f"{spec.feature_count:,} features{reduced}. Training took {seconds['training']:,.0f} s."
+    )
+    if run.shown is None:
+        yield Text("There were no images to measure it on.", warning=True)
+        return
+    figures = {name: value for name, value in run.shown.metrics.items() if name not in COUNTS}
+    yield Cards([(figure_name(name), figure_text(value)) for name, value in figures.items()])
+    chosen = "chosen on validation images" if run.trained.validation else "the classifier's own"
+    yield Text(
+        f"Measured on {counted(run.trial.objects, 'object')} in "
+        f"{counted(len(run.trial.samples), run.metrics['measured_on'] + ' image')}. "
+        f"Precision, recall and false alarms are at the threshold {detector.threshold:.2f}, "
+        f"{chosen}."
+    )
+    if run.metrics["measured_on"] == "validation":
+        yield Text("These images also set the threshold, which flatters it.", warning=True)
+    yield from data_notes(spec)
+
+
+def _spec(run: Subject) -> Iterator[Block]:
+    rows = []
+    for kind, part in run.detector.pipeline.parts().items():
+        table = unstructure(part)
+        name, values = table.pop("name"), ", ".join(f"{k} = {worded(v)}" for k, v in table.items())
+        rows.append([Cell(text, number=False) for text in (kind.capitalize(), name, values)])
+    yield Table(("Part", "Name", "Parameters"), rows)
+    yield Code("The whole spec, with every default filled in", spec_text(run.spec))
+
+
+SECTIONS: list[Section[Subject]] = [
+    Section("Summary", [_summary]),
+    Section(
+        "Curves",
+        [
+            scores.protocol_curves,
+            scores.error_trade_off,
+            scores.against_threshold,
+            scores.score_histograms,
+        ],
+        Subject.is_measured,
+    ),
+    Section("Detections", [galleries.detections], Subject.has_boxes_in_images),
+    Section("Misses", [galleries.misses], Subject.has_boxes_in_images),
+    Section("What was learned", [weights.template, weights.components], Subject.is_of_images),
+    Section(
+        "Training",
+        [
+            training.rounds_table,
+            training.gain_per_round,
+            training.cross_validation,
+            examples.learning_curve,
+        ],
+    ),
+    Section("Extras", [examples.first_components, examples.t_sne, animation.sliding_window]),
+    Section("Spec", [_spec]),
+]
