@@ -48,7 +48,7 @@ def evaluate(
     samples = of_class(samples, label)
     require_objects(samples, str(labels))
     if detector:
-        trial = run_trial(detector, samples, jobs, "Detecting")
+        trial = run_trial(detector, samples, jobs, "Detecting", rules.protocols)
     else:
         trial = _recorded(Path(str(model)), samples, label)
     return assess(trial, rules.protocols).metrics

@@ -108,9 +108,9 @@ class Detector:
         boxes, scores = zip(nothing, *ordered_map(hits_in, regions, threads), strict=True)
         return np.concatenate(boxes), np.concatenate(scores)
 
-    def score_boxes(self, image: Any, boxes: Boxes) -> Array:
+    def score_boxes(self, image: Any, boxes: Boxes, mirror: bool = False) -> Array:
         """The score of the window around each box, wherever it is."""
-        rows = self.pipeline.open(image).rows(np.asarray(boxes, np.float64))
+        rows = self.pipeline.open(image).rows(np.asarray(boxes, np.float64), mirror)
         with one_blas_thread:
             return self.calibrated(self.window_scorer.score(Rows(rows)))
 

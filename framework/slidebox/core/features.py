@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -9,6 +10,14 @@ from attrs import frozen
 from slidebox.support.arrays import Floats, Indices
 
 BATCH_BYTES = 16 * 2**20
+
+
+class Addressed(NamedTuple):
+    """Feature f of window w is `values[starts[w] + offsets[f]]`."""
+
+    values: Floats
+    starts: Indices
+    offsets: Indices
 
 
 class Features(ABC):
@@ -41,6 +50,10 @@ class Features(ABC):
         """Each row times `weights`."""
         return np.concatenate([batch @ weights for batch in self.batches()])
 
+    def addressed(self) -> Addressed | None:
+        """Where to read single features without copying any, if they lie in one array."""
+        return None
+
     def take(self, indices: Indices) -> "Features":
         """These windows only, for a later stage to look at."""
         return Computed(len(indices), self.width, lambda chosen: self.rows(indices[chosen]))
@@ -64,6 +77,10 @@ class Rows(Features):
 
     def dot(self, weights: Floats) -> Floats:
         return self.values @ weights
+
+    def addressed(self) -> Addressed:
+        values = np.require(self.values, np.float32, ["C", "W"]).reshape(-1)
+        return Addressed(values, np.arange(len(self)) * self.width, np.arange(self.width))
 
 
 @frozen(eq=False)

@@ -1,8 +1,10 @@
 """Features whose windows are slices of one grid of cells."""
 
+import math
+
 import numpy as np
 
-from slidebox.core.features import Features
+from slidebox.core.features import Addressed, Features
 from slidebox.core.window import Lattice
 from slidebox.kernels.filters import correlate
 from slidebox.kernels.jit import kernel
@@ -12,23 +14,28 @@ from slidebox.support.arrays import Floats, Indices
 class Grid(Features):
     """`cells` is (channels, rows, columns), with cells `pitch` pixels apart.
 
-    A window of the lattice covers `span` cells, as (columns, rows), and the first one starts at
-    the first cell. Its features are ordered by row, then column, then channel.
+    A window of the lattice takes `span` cells that are `gap` cells apart, both as (x, y), and
+    the first one starts at the first cell. Its features go by row, then column, then channel.
     """
 
-    def __init__(self, cells: Floats, pitch: int, span: tuple[int, int], lattice: Lattice) -> None:
+    def __init__(
+        self,
+        cells: Floats,
+        pitch: int,
+        span: tuple[int, int],
+        lattice: Lattice,
+        gap: tuple[int, int] = (1, 1),
+    ) -> None:
         self.cells = np.require(cells, np.float32, ["C", "W"])
-        self.span, self.lattice = span, lattice
+        self.span, self.lattice, self.gap = span, lattice, gap
         self.hop = lattice.stride // pitch
-        needed = (
-            (lattice.rows - 1) * self.hop + span[1],
-            (lattice.columns - 1) * self.hop + span[0],
-        )
+        rows = (lattice.rows - 1) * self.hop + (span[1] - 1) * gap[1] + 1
+        columns = (lattice.columns - 1) * self.hop + (span[0] - 1) * gap[0] + 1
         # Kernels check no bounds.
-        if lattice.stride % pitch or cells.shape[1] < needed[0] or cells.shape[2] < needed[1]:
+        if lattice.stride % pitch or cells.shape[1] < rows or cells.shape[2] < columns:
             raise ValueError(
-                f"Windows {lattice.stride} px apart need at least {needed} cells on a pitch that "
-                f"divides their stride; got {cells.shape[1:]} on a pitch of {pitch}."
+                f"Windows {lattice.stride} px apart need at least {(rows, columns)} cells on a "
+                f"pitch that divides their stride; got {cells.shape[1:]} on a pitch of {pitch}."
             )
 
     def __len__(self) -> int:
@@ -38,35 +45,48 @@ class Grid(Features):
     def width(self) -> int:
         return len(self.cells) * self.span[0] * self.span[1]
 
-    def addresses(self, indices: Indices) -> tuple[Indices, Indices]:
-        """Feature f of window indices[i] is `cells.flat[starts[i] + offsets[f]]`."""
-        row, column = np.divmod(np.arange(len(self))[indices], self.lattice.columns)
-        starts = (row * self.cells.shape[2] + column) * self.hop
-        return starts, _offsets(self.cells, *self.span)
+    def addressed(self) -> Addressed:
+        starts = _starts(self.lattice.rows, self.lattice.columns, self.cells.shape[2], self.hop)
+        return Addressed(
+            self.cells.reshape(-1), starts, _offsets(self.cells, *self.span, *self.gap)
+        )
 
     def rows(self, indices: Indices) -> Floats:
-        return _gather(self.cells.reshape(-1), *self.addresses(indices))
+        values, starts, offsets = self.addressed()
+        return _gather(values, starts[indices], offsets)
 
     def dot(self, weights: Floats) -> Floats:
         template = weights.reshape(self.span[1], self.span[0], len(self.cells))
         scores = np.zeros((self.lattice.rows, self.lattice.columns), np.float32)
-        # Cells a hop apart form a grid on which windows are one cell apart.
-        for y in range(min(self.hop, self.span[1])):
-            for x in range(min(self.hop, self.span[0])):
-                cells = np.ascontiguousarray(self.cells[:, y :: self.hop, x :: self.hop])
-                part = np.ascontiguousarray(template[y :: self.hop, x :: self.hop], np.float32)
-                correlate(cells, part, scores)
+        # Cells a hop apart form a grid on which windows are one cell apart. Each such grid
+        # serves every so many rows and columns of the template.
+        hop, (gap_x, gap_y) = self.hop, self.gap
+        every_x, every_y = hop // math.gcd(hop, gap_x), hop // math.gcd(hop, gap_y)
+        for y in range(min(every_y, self.span[1])):
+            for x in range(min(every_x, self.span[0])):
+                cells = np.ascontiguousarray(self.cells[:, y * gap_y :: hop, x * gap_x :: hop])
+                part = np.ascontiguousarray(template[y::every_y, x::every_x], np.float32)
+                correlate(cells, part, every_x * gap_x // hop, every_y * gap_y // hop, scores)
         return scores.reshape(-1)
 
 
 @kernel
-def _offsets(cells: Floats, span_columns: int, span_rows: int) -> Indices:
+def _starts(rows: int, columns: int, row_length: int, hop: int) -> Indices:
+    starts = np.empty((rows, columns), np.int64)
+    for y in range(rows):
+        for x in range(columns):
+            starts[y, x] = (y * row_length + x) * hop
+    return starts.reshape(-1)
+
+
+@kernel
+def _offsets(cells: Floats, span_x: int, span_y: int, gap_x: int, gap_y: int) -> Indices:
     channels, rows, columns = cells.shape
-    offsets = np.empty((span_rows, span_columns, channels), np.int64)
-    for y in range(span_rows):
-        for x in range(span_columns):
+    offsets = np.empty((span_y, span_x, channels), np.int64)
+    for y in range(span_y):
+        for x in range(span_x):
             for channel in range(channels):
-                offsets[y, x, channel] = (channel * rows + y) * columns + x
+                offsets[y, x, channel] = (channel * rows + y * gap_y) * columns + x * gap_x
     return offsets.reshape(-1)
 
 

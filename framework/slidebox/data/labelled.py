@@ -64,7 +64,11 @@ def labelled_image(
     """A sample with sound boxes on the upright image. `origin` names the label file."""
     marks = list(marks)
     boxes = np.array([mark.box for mark in marks], np.float64).reshape(-1, 4)
-    stored, orientation = read_header(image)
+    try:
+        stored, orientation = read_header(image)
+    except SlideboxError:
+        # Kept, so that it fails by name where it is opened and is not quietly left uncounted.
+        return Sample(str(image), image, boxes, [mark.label for mark in marks])
     upright = stored[::-1] if orientation in TURNED else stored
 
     inverted = sizes(boxes).min(axis=1) < 0

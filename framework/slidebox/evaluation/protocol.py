@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from slidebox.core.boxes import iou
 from slidebox.core.component import Component
@@ -22,14 +22,21 @@ class Trial:
     """Samples, with at least one object among them, and what was found in each."""
 
     samples: Sequence[Sample]
-    found: Sequence[Detections]
+    found: Sequence[Detections] | None
+    """Absent if no protocol needs whole images scanned."""
     detector: Detector | None = None
     """Absent if the detections were read from a file."""
     jobs: int | None = None
+    tallies: dict["Protocol", Tally] = field(init=False, factory=dict)
 
     @property
     def objects(self) -> int:
         return sum(len(sample.objects) for sample in self.samples)
+
+    def require_found(self) -> Sequence[Detections]:
+        if self.found is None:
+            raise TypeError("A protocol that reads detections must set `needs_detections`.")
+        return self.found
 
     def require_detector(self) -> Detector:
         if self.detector is None:
@@ -64,6 +71,8 @@ class Protocol(Component, ABC):
     headline: ClassVar[str]
     """The name of the figure that detectors are compared by."""
     lower_is_better: ClassVar[bool] = False
+    needs_detections: ClassVar[bool] = True
+    """False for protocols that score single windows themselves."""
 
     @abstractmethod
     def measure(self, trial: Trial) -> Measures:
@@ -75,6 +84,11 @@ class Protocol(Component, ABC):
         return Matches.of(truth, found.boxes, sample.ignore_regions)
 
     def tally(self, trial: Trial) -> Tally:
-        """What the threshold is chosen on."""
-        pairs = zip(trial.samples, trial.found, strict=True)
+        """What the threshold is chosen on. It is counted once for each trial."""
+        if self not in trial.tallies:
+            trial.tallies[self] = self.count(trial)
+        return trial.tallies[self]
+
+    def count(self, trial: Trial) -> Tally:
+        pairs = zip(trial.samples, trial.require_found(), strict=True)
         return Tally.of([(f.scores, self.match(sample, f)) for sample, f in pairs], trial.objects)

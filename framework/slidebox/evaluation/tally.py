@@ -47,7 +47,8 @@ class Tally:
         return np.asarray(self.false_alarms / self.images)
 
     def f_score(self, beta: float = 1.0) -> Array:
-        return (1 + beta**2) * self.hits / (beta**2 * self.objects + self.hits + self.false_alarms)
+        kept = self.hits + self.false_alarms
+        return np.asarray((1 + beta**2) * self.hits / (beta**2 * self.objects + kept))
 
     def at(self, threshold: float) -> dict[str, float]:
         """The figures of one operating point."""

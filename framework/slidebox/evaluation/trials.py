@@ -24,9 +24,15 @@ class Assessment:
 
 
 def run_trial(
-    detector: Detector, samples: Sequence[Sample], jobs: int | None, description: str
+    detector: Detector,
+    samples: Sequence[Sample],
+    jobs: int | None,
+    description: str,
+    protocols: Sequence[Protocol] = (),
 ) -> Trial:
-    """Detect down to the score floor, so that curves are whole."""
+    """Detect down to the score floor, so that curves are whole, unless no protocol needs it."""
+    if protocols and not any(protocol.needs_detections for protocol in protocols):
+        return Trial(samples, None, detector, jobs)
 
     def detect(sample: Sample) -> Detections:
         if not sample.crop:

@@ -38,7 +38,8 @@ def read_image(image: ImageLike) -> Array:
 def read_header(path: str | os.PathLike[str]) -> tuple[tuple[int, int], int]:
     """The stored width and height, and the EXIF orientation that makes the picture upright."""
     with _open(path) as image:
-        return image.size, image.getexif().get(ExifTags.Base.Orientation, 1)
+        # The base method, since a PNG's own decodes every pixel to look for a late tag.
+        return image.size, Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
 
 
 def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:

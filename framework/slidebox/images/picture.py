@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from slidebox.images.decode import ImageLike, read_image
+from slidebox.images.grey import luma
 from slidebox.kernels.jit import kernel
 from slidebox.support.arrays import Array, Planes
 
@@ -64,7 +65,7 @@ def _words(rgb: Array, colour: bool) -> Array:
     if colour and coloured:
         return words
     grey = np.empty(rgb.shape[:2], np.uint8)
-    _luma(words.reshape(-1), grey.reshape(-1))
+    _grey_of_words(words.reshape(-1), grey.reshape(-1))
     return grey
 
 
@@ -80,11 +81,9 @@ def _pack(rgb: Array, words: Array) -> bool:
 
 
 @kernel
-def _luma(words: Array, grey: Array) -> None:
-    """ITU-R 601 weights in fixed point, as Pillow has them."""
+def _grey_of_words(words: Array, grey: Array) -> None:
     for i in range(len(words)):
-        red, green, blue = words[i] & 255, words[i] >> 8 & 255, words[i] >> 16 & 255
-        grey[i] = np.uint32(red * 19595 + green * 38470 + blue * 7471 + 32768) >> 16
+        grey[i] = luma(words[i] & 255, words[i] >> 8 & 255, words[i] >> 16 & 255)
 
 
 @kernel

@@ -73,8 +73,11 @@ def _column_responses(cells: Floats, offsets: Indices, weights: Floats, out: Flo
 
 
 @kernel
-def correlate(cells: Floats, template: Floats, scores: Floats) -> None:
-    """Add the response of a (rows, columns, channels) template at each cell to `scores`."""
+def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: Floats) -> None:
+    """Add the response of a (rows, columns, channels) template at each cell to `scores`.
+
+    The template's values apply to cells that are a gap apart.
+    """
     channels, rows, columns = cells.shape
     span_rows, span_columns, _ = template.shape
     # A plane is filtered as one long row, which fills the vectors even on a narrow level.
@@ -83,7 +86,8 @@ def correlate(cells: Floats, template: Floats, scores: Floats) -> None:
         for y, x in np.ndindex(scores.shape):
             for tap_y, tap_x, channel in np.ndindex(template.shape):
                 scores[y, x] += (
-                    template[tap_y, tap_x, channel] * cells[channel, y + tap_y, x + tap_x]
+                    template[tap_y, tap_x, channel]
+                    * cells[channel, y + tap_y * gap_y, x + tap_x * gap_x]
                 )
         return
 
@@ -95,12 +99,33 @@ def correlate(cells: Floats, template: Floats, scores: Floats) -> None:
         for channel in range(channels):
             for y in range(span_rows):
                 tap = channel * span_rows + y
-                offsets[tap] = (channel * rows + y) * columns
+                offsets[tap] = (channel * rows + y * gap_y) * columns
                 for x in range(4):
                     weights[tap, x] = template[y, first + x, channel] if x < used else 0
         _column_responses(cells, offsets, weights, responses)
         for x in range(used):
             for y in range(len(scores)):
-                shifted, out = responses[x, y * columns + first + x :], scores[y]
+                shifted, out = responses[x, y * columns + (first + x) * gap_x :], scores[y]
                 for i in range(len(out)):
                     out[i] += shifted[i]
+
+
+@kernel
+def filter_planes(planes: Floats, along_x: Floats, along_y: Floats) -> Floats:
+    """A separable filter over each plane, with its first tap on the pixel.
+
+    The shape stays. Where the filter passes the right or bottom edge, values mean nothing.
+    """
+    _, rows, columns = planes.shape
+    area, reach = rows * columns, (len(along_y) - 1) * columns
+    count = max(area, RUN)
+    padded, across = scratch(count + reach + len(along_x)), scratch(count + reach)
+    out = np.empty(planes.size + RUN, np.float32)
+    right, down = np.arange(len(along_x)), np.arange(len(along_y)) * columns
+    for index in range(len(planes)):
+        plane = planes[index].reshape(-1)
+        for i in range(area):
+            padded[i] = plane[i]
+        weighted_sum(padded, 0, right, along_x, across[:count])
+        weighted_sum(across, 0, down, along_y, out[index * area : index * area + count])
+    return out[: planes.size].reshape(planes.shape)

@@ -1,5 +1,6 @@
 """A connection to a Dask cluster, whose failures are put in a user's words."""
 
+import logging
 import socket
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -30,7 +31,7 @@ def connect(address: str) -> Iterator[Any]:
             f"Cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}. "
             "`dask scheduler` starts one, and prints its address."
         ) from None
-    with client:
+    with _without_tracebacks(), client:
         try:
             _check_installed(client)
             yield client
@@ -38,6 +39,20 @@ def connect(address: str) -> Iterator[Any]:
             if client.status == "running" and not client.scheduler_comm.closed():
                 raise
             raise SlideboxError(f"Lost the Dask scheduler at {address}.") from None
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """Dask's client logs one for each try at reaching a scheduler that has gone."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    (logger := logging.getLogger("distributed.client")).addFilter(is_plain)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_plain)
 
 
 def _check_installed(client: Any) -> None:

@@ -76,7 +76,10 @@ def _bootstrap(
         detector, searched = _fit_once(spec, classifier, examples, label, searching)
         classifier, candidates = detector.pipeline.classifier, searched or candidates
         measured = (
-            assess(run_trial(detector, validation, jobs, "Validating"), [protocol])
+            assess(
+                run_trial(detector, validation, jobs, "Validating", spec.evaluation.protocols),
+                [protocol],
+            )
             if validation
             else None
         )

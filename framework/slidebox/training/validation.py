@@ -39,7 +39,8 @@ def set_operating_point(spec: Spec, trial: Trial) -> Trial:
     return evolve(
         trial,
         detector=evolve(detector, threshold=threshold, calibration=calibration),
-        found=[evolve(f, scores=calibration.probability(f.scores)) for f in trial.found],
+        found=trial.found
+        and [evolve(f, scores=calibration.probability(f.scores)) for f in trial.found],
     )
 
 

@@ -1,10 +1,14 @@
 """Descriptors: from pixels to features."""
 
 from slidebox import Component, hookimpl
+from slidebox_plugins.descriptors.chog import Chog
+from slidebox_plugins.descriptors.concat import Concat
 from slidebox_plugins.descriptors.fhog import Fhog
+from slidebox_plugins.descriptors.haar import Haar
 from slidebox_plugins.descriptors.hog import Hog
+from slidebox_plugins.descriptors.lbp import Lbp
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Hog, Fhog]
+    return [Hog, Chog, Fhog, Haar, Lbp, Concat]

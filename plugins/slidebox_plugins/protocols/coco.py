@@ -37,7 +37,7 @@ class Coco(Protocol):
     max_detections: int = parameter(100, "How many count in each image.", at_least=1)
 
     def measure(self, trial: Trial) -> Measures:
-        found = [detections[: self.max_detections] for detections in trial.found]
+        found = [detections[: self.max_detections] for detections in trial.require_found()]
         scores = np.concatenate([detections.scores for detections in found])
         images = [
             (

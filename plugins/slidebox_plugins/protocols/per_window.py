@@ -8,20 +8,22 @@ from slidebox import (
     Curve,
     Detector,
     Measures,
-    Protocol,
     Sample,
     SlideboxError,
     Trial,
-    in_context,
     ordered_map,
     parameter,
     track,
 )
+from slidebox_plugins.protocols.windows import SingleWindows, is_negative
 
 
 @frozen(kw_only=True)
-class PerWindow(Protocol):
-    """`miss_rate_at_fppw`: each object's window, against every window of the negative images."""
+class PerWindow(SingleWindows):
+    """`miss_rate_at_fppw`: each object's window, against every window of the negative images.
+
+    The random negatives serve only the threshold and the figures at it.
+    """
 
     name = "per-window"
     headline = "miss_rate_at_fppw"
@@ -30,16 +32,9 @@ class PerWindow(Protocol):
     fppw: float = parameter(1e-4, "The rate of false positives per window.", above=0, below=1)
 
     def measure(self, trial: Trial) -> Measures:
-        detector = trial.require_detector()
-        with_objects = [sample for sample in trial.samples if len(sample.objects)]
-        empty = [sample for sample in trial.samples if sample.background and not len(sample.boxes)]
-        if not empty:
-            raise SlideboxError("per-window needs some images without any object.")
-
-        scored = ordered_map(
-            lambda sample: _object_scores(detector, sample), with_objects, trial.jobs
-        )
-        thresholds = np.sort(np.concatenate(list(scored)))
+        detector, tally = trial.require_detector(), self.tally(trial)
+        thresholds = tally.scores[np.diff(tally.hits, prepend=0) > 0][::-1]
+        empty = [sample for sample in trial.samples if is_negative(sample)]
         counted = ordered_map(lambda s: _count_between(detector, s, thresholds), empty, trial.jobs)
         counts = np.zeros(len(thresholds) + 1, np.int64)
         for more in track(counted, "Scoring every window", len(empty)):
@@ -56,17 +51,11 @@ class PerWindow(Protocol):
         return Measures({"miss_rate_at_fppw": miss_rate}, [curve])
 
 
-def _object_scores(detector: Detector, sample: Sample) -> Array:
-    sample = in_context(sample, detector.pipeline.window)
-    return detector.score_boxes(sample.image, sample.objects)
-
-
 def _count_between(detector: Detector, sample: Sample, thresholds: Array) -> Array:
     """How many windows reach none of the thresholds, just one, and so on."""
     counts = np.zeros(len(thresholds) + 1, np.int64)
     for region in detector.pipeline.open(sample.image).regions(None, None):
         scores = detector.calibrated(detector.window_scorer.score(region().features))
-        counts += np.bincount(
-            np.searchsorted(thresholds, scores, side="right"), minlength=len(counts)
-        )
+        reached = np.searchsorted(thresholds, scores, side="right")
+        counts += np.bincount(reached, minlength=len(counts))
     return counts

@@ -1,9 +1,11 @@
 """Suppressors: from many hits on an object to one."""
 
 from slidebox import Component, hookimpl
+from slidebox_plugins.suppressors.distance import Distance
 from slidebox_plugins.suppressors.greedy import Greedy
+from slidebox_plugins.suppressors.mean_shift import MeanShift
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Greedy]
+    return [Greedy, Distance, MeanShift]

@@ -28,13 +28,14 @@ class BoxTree(NamedTuple):
 def _z_curve(points: Boxes) -> Indices:
     """Keys that keep near points together, by interleaving the bits of their coordinates."""
     count, dimensions = points.shape
-    keys, low, high = np.zeros(count, np.int64), np.inf, -np.inf
-    for value in points.flat:
-        low, high = min(low, value), max(high, value)
-    for index in range(count):
-        for axis in range(dimensions):
-            cell = int((points[index, axis] - low) / (high - low + 1e-9) * 65535)
-            for bit in range(16):
+    keys = np.zeros(count, np.int64)
+    for axis in range(dimensions):
+        low, high = np.inf, -np.inf
+        for index in range(count):
+            low, high = min(low, points[index, axis]), max(high, points[index, axis])
+        for index in range(count):
+            cell = int((points[index, axis] - low) / (high - low + 1e-9) * 32767)
+            for bit in range(15):
                 keys[index] |= (cell >> bit & 1) << (bit * dimensions + axis)
     return keys
 

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Boxes, Mask, Suppressor, best_first, inner_kernel, kernel, parameter
-from slidebox_plugins.suppressors.box_tree import BoxTree, touching
+from slidebox import Array, Boxes, Suppressor, parameter
+from slidebox_plugins.suppressors.rivals import BY_SMALLER, BY_UNION, keep_best
 
 
 @frozen(kw_only=True)
@@ -23,31 +22,5 @@ class Greedy(Suppressor):
     )
 
     def suppress(self, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
-        order = best_first(boxes, scores)
-        ranked = boxes[order].astype(np.float64)
-        kept = order[_survivors(ranked, BoxTree.of(ranked), self.overlap, self.measure == "union")]
-        return boxes[kept], scores[kept]
-
-
-@inner_kernel
-def _overlap(first: Boxes, second: Boxes, by_union: bool) -> float:
-    dimensions = len(first) // 2
-    shared = volume = other_volume = 1.0
-    for axis in range(dimensions):
-        far = dimensions + axis
-        shared *= min(first[far], second[far]) - max(first[axis], second[axis])
-        volume *= first[far] - first[axis]
-        other_volume *= second[far] - second[axis]
-    return shared / (volume + other_volume - shared if by_union else min(volume, other_volume))
-
-
-@kernel
-def _survivors(ranked: Boxes, tree: BoxTree, most: float, by_union: bool) -> Mask:
-    dropped, near = np.zeros(len(ranked), np.bool_), np.empty(len(ranked), np.int64)
-    for best in range(len(ranked)):
-        if dropped[best]:
-            continue
-        for other in near[: touching(tree, ranked[best], near)]:
-            if other > best and not dropped[other]:
-                dropped[other] = _overlap(ranked[best], ranked[other], by_union) > most
-    return ~dropped
+        rule = BY_UNION if self.measure == "union" else BY_SMALLER
+        return keep_best(boxes, scores, boxes, boxes, rule, self.overlap)

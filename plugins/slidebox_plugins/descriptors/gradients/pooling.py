@@ -11,7 +11,6 @@ from slidebox import (
     inner_kernel,
     kernel,
     lanes,
-    round_up,
     scratch,
     weighted_sum,
 )
@@ -50,11 +49,10 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     stride, (cells, side) = pooling.stride, pooling.weights.shape
     rows, columns = (height - side) // stride + 1, (width - side) // stride + 1
     planes = cells * cells * voting.bins
-    out = np.empty(planes * rows * columns + lanes.COUNT, np.float32)
+    out = np.empty(planes * rows * columns, np.float32)
 
-    pitch = round_up(round_up(image.shape[2], stride) // stride, lanes.COUNT)
-    run = max(voting.bins * pitch, 4 * lanes.COUNT)
-    work = workspace_for(image, voting, stride, pitch)
+    work = workspace_for(image, voting, stride)
+    pitch, run = work.pitch, max(voting.bins * work.pitch, 4 * lanes.COUNT)
     across, down = np.empty(side, np.int64), np.empty(side, np.int64)
     for x in range(side):
         across[x] = x % stride * voting.bins * pitch + x // stride
@@ -79,7 +77,7 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
                     plane = (cell_y * cells + cell_x) * voting.bins + bin_
                     target = (plane * rows + top // stride) * columns
                     _copy(block_row, cell_x * run + bin_ * pitch, out, target, columns)
-    return out[: planes * rows * columns].reshape(planes, rows, columns)
+    return out.reshape(planes, rows, columns)
 
 
 @inner_kernel

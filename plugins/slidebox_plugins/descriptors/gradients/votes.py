@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from slidebox import Array, Floats, Indices, Lanes, inner_kernel, kernel, lanes, scratch
+from slidebox import Array, Floats, Indices, Lanes, inner_kernel, kernel, lanes, round_up, scratch
 
 Taps: TypeAlias = tuple[tuple[int, int, float], ...]
 """A small filter, as (x, y, weight) from the pixel. As a tuple, its loop is unrolled."""
@@ -52,13 +52,14 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def workspace_for(image: Array, voting: Voting, stride: int, pitch: int) -> Workspace:
+def workspace_for(image: Array, voting: Voting, stride: int) -> Workspace:
+    pitch = round_up(round_up(image.shape[2], stride) // stride, lanes.COUNT)
     ring, row = 2 * voting.reach + 1, stride * pitch
     slots = np.empty((2 * ring, stride + 2 * voting.reach), np.int64)
     for y in range(slots.shape[0]):
         for x in range(slots.shape[1]):
             slots[y, x] = y % ring * row + x % stride * pitch + x // stride
-    spare = 8 * lanes.COUNT + pitch  # read for columns past the image, which are dropped
+    spare = 8 * lanes.COUNT + 2 * pitch  # read for columns past the image, which are dropped
     return Workspace(
         stride,
         pitch,
@@ -113,7 +114,7 @@ def _strongest_gradients(channels: int, y: int, voting: Voting, work: Workspace)
         centre_x = phase + voting.reach
         for column in range(0, work.pitch, lanes.COUNT):
             best_dx = best_dy = best_energy = lanes.full(0)
-            for channel in range(channels):
+            for channel in range(channels - 1, -1, -1):  # ties go to blue, as in OpenCV
                 at = channel * per_channel + column
                 dx = _filter(work.tones, at, work.slots, centre_x, centre_y, voting.along_x)
                 dy = _filter(work.tones, at, work.slots, centre_x, centre_y, voting.along_y)
@@ -146,7 +147,8 @@ def _cast_votes(voting: Voting, work: Workspace) -> None:
     bins, pitch = voting.bins, work.pitch
     per_radian = bins / (2 * math.pi if voting.signed else math.pi)
     # Without interpolation, half a bin further on makes the bin below the nearest one.
-    origin = voting.first_centre - (0 if voting.interpolate else 0.5)
+    # The hair more puts angles on the edge of a bin, such as 0 and pi, all on one side.
+    origin = voting.first_centre - (0 if voting.interpolate else 0.5001)
     positions, strengths = work.dx, work.dy  # each replaces a value that is no longer needed
     for at in range(0, len(work.dx), lanes.COUNT):
         dx, dy = lanes.load(work.dx, at), lanes.load(work.dy, at)

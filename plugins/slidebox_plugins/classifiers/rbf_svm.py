@@ -1,0 +1,132 @@
+"""A support vector machine with a Gaussian kernel."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Array,
+    Classifier,
+    Features,
+    Floats,
+    LinearScorer,
+    Scorer,
+    SlideboxError,
+    TrainingSet,
+    ordered_map,
+    parameter,
+    stored_array,
+)
+from slidebox_plugins.classifiers.cascade import Cascade
+from slidebox_plugins.classifiers.linear_svm import LinearSvm, total_variance
+
+BATCH = 512
+FIRST_WORKING_SET = 2000
+
+
+@frozen(kw_only=True)
+class RbfSvm(Classifier):
+    """An SVM with a Gaussian kernel, behind a linear one that prunes windows for it."""
+
+    name = "rbf-svm"
+
+    C: float = parameter(4.0, "The cost of errors.", above=0, at_most=1e6)
+    gamma: float | Literal["scale"] = parameter(
+        "scale",
+        "The kernel's sharpness; scale is one over the features' total variance.",
+        above=0,
+        at_most=1e6,
+    )
+    first_stage: bool = parameter(True, "Prune with a linear SVM; without it, images take seconds.")
+    first_stage_cut: float = parameter(
+        -1.0, "The linear score that a window needs to go on.", at_least=-100, at_most=100
+    )
+
+    def fit(self, examples: TrainingSet) -> Scorer:
+        linear = LinearSvm().fit(examples)
+        gamma = 1 / total_variance(examples.rows) if self.gamma == "scale" else self.gamma
+        expansion = _solve(examples, linear, self.C, gamma)
+        return Cascade(linear, self.first_stage_cut, expansion) if self.first_stage else expansion
+
+    def restore(self, arrays: Mapping[str, Array], width: int) -> Scorer:
+        vectors = stored_array(arrays, "vectors", (None, width))
+        gamma, intercept = stored_array(arrays, "gamma_and_intercept", (2,), np.float64).tolist()
+        if gamma <= 0 or not len(vectors):
+            raise SlideboxError("the kernel needs a gamma above 0 and some support vectors")
+        coefficients = stored_array(arrays, "coefficients", (len(vectors),), np.float64)
+        expansion = KernelExpansion(Gaussians(vectors, gamma), coefficients, intercept)
+        if not self.first_stage:
+            return expansion
+        return Cascade(LinearScorer.restore(arrays, width), self.first_stage_cut, expansion)
+
+
+class Gaussians:
+    """exp(-gamma |row - vector|^2) for many rows and vectors, by one matrix product."""
+
+    def __init__(self, vectors: Floats, gamma: float) -> None:
+        self.vectors, self.gamma = vectors, gamma
+        # Around their mean, single precision loses little when the square is multiplied out.
+        self._mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self._centred = vectors - self._mean
+        self._squares = np.einsum("ij,ij->i", self._centred, self._centred)
+
+    def at(self, rows: Floats) -> Floats:
+        rows = rows - self._mean
+        exponents: Floats = rows @ self._centred.T
+        exponents *= 2
+        exponents -= self._squares
+        exponents -= np.einsum("ij,ij->i", rows, rows)[:, None]
+        exponents *= np.float32(self.gamma)
+        # The lower end keeps clear of denormal numbers, which are slow.
+        return np.exp(exponents.clip(-60, 0, out=exponents), out=exponents)
+
+
+@frozen(eq=False)
+class KernelExpansion(Scorer):
+    gaussians: Gaussians
+    coefficients: Array
+    intercept: float
+
+    def score(self, features: Features) -> Floats:
+        sums = [
+            self.gaussians.at(batch[start : start + BATCH]) @ self.coefficients
+            for batch in features.batches()
+            for start in range(0, max(len(batch), 1), BATCH)
+        ]
+        return (np.concatenate(sums) + self.intercept).astype(np.float32)
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            "vectors": self.gaussians.vectors,
+            "coefficients": self.coefficients,
+            "gamma_and_intercept": np.array([self.gaussians.gamma, self.intercept]),
+        }
+
+
+def _solve(
+    examples: TrainingSet, guess: LinearScorer, cost: float, gamma: float
+) -> KernelExpansion:
+    """scikit-learn's solver on a growing set of rows, until all others are beyond the margin.
+
+    Its own kernel evaluations go one pair at a time, so it is handed a matrix made by BLAS.
+    """
+    from sklearn.svm import SVC
+
+    rows, signs = examples.rows, np.where(examples.positive, 1, -1)
+    order = np.argsort(signs * (rows @ guess.weights + guess.bias), kind="stable")
+    new = np.concatenate([order[signs[order] == s][: FIRST_WORKING_SET // 2] for s in (1, -1)])
+    working, columns = np.empty(0, np.int64), np.empty((len(rows), 0), np.float32)
+    batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
+    while len(new):
+        more = np.vstack(list(ordered_map(Gaussians(rows[new], gamma).at, batches, examples.jobs)))
+        working, columns = np.append(working, new), np.hstack([columns, more])
+        svc = SVC(C=cost, kernel="precomputed").fit(columns[working], signs[working])
+        coefficients = np.zeros(len(working), np.float32)
+        coefficients[svc.support_] = svc.dual_coef_[0]
+        margins = signs * (columns @ coefficients + svc.intercept_[0])
+        margins[working] = np.inf
+        new = np.argsort(margins, kind="stable")[: min((margins < 0.999).sum(), len(working))]
+    gaussians = Gaussians(rows[working[svc.support_]], gamma)
+    return KernelExpansion(gaussians, svc.dual_coef_[0].copy(), float(svc.intercept_[0]))

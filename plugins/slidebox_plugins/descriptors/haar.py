@@ -1,0 +1,112 @@
+"""Overcomplete Haar wavelets (Papageorgiou and Poggio, 2000)."""
+
+import math
+from collections.abc import Collection
+from typing import Any, Literal
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Array,
+    Descriptor,
+    Features,
+    Floats,
+    Grid,
+    Lattice,
+    ParameterError,
+    Pipeline,
+    Planes,
+    SideBySide,
+    Window,
+    filter_planes,
+    kernel,
+    parameter,
+)
+
+FLAT, EDGE = np.array([1, 1, 1, 1], np.float32), np.array([1, 1, -1, -1], np.float32)
+WAVELETS = (EDGE, FLAT), (FLAT, EDGE), (EDGE, EDGE)
+"""Vertical, horizontal and diagonal, as signs along x and y of 4x4 squares."""
+
+
+@frozen(kw_only=True)
+class Haar(Descriptor):
+    """Vertical, horizontal and diagonal wavelets, a quarter of their size apart.
+
+    The sizes 32, 16 and 8 give 6,633 values on a 64x128 window.
+    """
+
+    name = "haar"
+
+    sizes: tuple[int, ...] = parameter(
+        (32, 16, 8), "Sides in pixels, multiples of 4; suit the window.", at_least=4, at_most=256
+    )
+    response: Literal["sqrt", "absolute", "signed"] = parameter(
+        "sqrt", "The root of the contrast's size, its size, or the contrast with its sign."
+    )
+
+    def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
+        largest = min(int(math.log2(min(window.size) / 2)), 8)
+        return {"sizes": tuple(sorted({2 ** max(largest - n, 2) for n in range(3)}, reverse=True))}
+
+    def check(self, pipeline: Pipeline) -> None:
+        shorter = min(pipeline.window.size)
+        if not self.sizes or any(size % 4 or size > shorter for size in self.sizes):
+            reason = f"must be multiples of 4 up to the window's {shorter}, not {list(self.sizes)}."
+            raise ParameterError("sizes", reason)
+
+    @property
+    def step(self) -> int:
+        return math.lcm(*self.sizes) // 4
+
+    @property
+    def uses_colour(self) -> bool:
+        return False
+
+    def length(self, window: Window) -> int:
+        return sum(3 * math.prod(_span(window, size)) for size in self.sizes)
+
+    def describe(self, image: Planes, lattice: Lattice) -> Features:
+        grids = []
+        for size in self.sizes:
+            sums = _square_sums(image[0], size // 4)
+            contrast = np.concatenate([filter_planes(sums, x, y) for x, y in WAVELETS])
+            contrast *= np.float32(2 / (255 * size**2))  # between the two halves' means, up to 1
+            if self.response != "signed":
+                np.abs(contrast, out=contrast)
+            if self.response == "sqrt":
+                np.sqrt(contrast, out=contrast)
+            grids.append(Grid(contrast, size // 4, _span(lattice.window, size), lattice))
+        return SideBySide(grids)
+
+    def draw(self, values: Floats, window: Window) -> Array:
+        """The three kinds side by side, each value on the middle of its wavelet."""
+        picture, start = np.zeros((3, *window.size[::-1])), 0
+        for size in self.sizes:
+            columns, rows = _span(window, size)
+            part = values[start : start + 3 * rows * columns].reshape(rows, columns, 3)
+            tiles = np.kron(part.transpose(2, 0, 1).clip(min=0), np.ones((size // 4, size // 4)))
+            inset = 3 * size // 8
+            picture[:, inset : inset + tiles.shape[1], inset : inset + tiles.shape[2]] += tiles
+            start += part.size
+        return np.kron(np.hstack(list(picture)), np.ones((2, 2)))
+
+
+def _span(window: Window, size: int) -> tuple[int, int]:
+    columns, rows = ((side - size) // (size // 4) + 1 for side in window.size)
+    return columns, rows
+
+
+@kernel
+def _square_sums(image: Array, side: int) -> Floats:
+    rows, columns = image.shape[0] // side, image.shape[1] // side
+    sums, band = np.zeros((1, rows, columns), np.float32), np.empty(columns * side, np.float32)
+    for row in range(rows):
+        band.fill(0)
+        for y in range(row * side, (row + 1) * side):
+            for x in range(len(band)):
+                band[x] += image[y, x]
+        for within in range(side):
+            for column in range(columns):
+                sums[0, row, column] += band[np.uint64(column * side + within)]
+    return sums

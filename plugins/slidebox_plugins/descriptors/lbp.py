@@ -1,0 +1,141 @@
+"""Uniform local binary patterns (Ojala, Pietikäinen and Mäenpää, 2002)."""
+
+import math
+from collections.abc import Collection
+from typing import Any, Literal
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Array,
+    Descriptor,
+    Features,
+    Floats,
+    Grid,
+    Lattice,
+    ParameterError,
+    Pipeline,
+    Planes,
+    SideBySide,
+    Window,
+    filter_planes,
+    kernel,
+    parameter,
+)
+from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
+from slidebox_plugins.descriptors.gradients.glyphs import glyphs
+
+NEIGHBOURS = (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)
+"""As (x, y), round the pixel. The first is the lowest bit of a code."""
+UNIFORM = [code for code in range(256) if (code ^ (code >> 1 | code << 7 & 255)).bit_count() <= 2]
+BINS = len(UNIFORM) + 1
+BIN_OF_CODE = np.full(256, BINS - 1, np.uint8)
+BIN_OF_CODE[UNIFORM] = range(len(UNIFORM))
+
+
+@frozen(kw_only=True)
+class Lbp(Descriptor):
+    """Histograms of uniform local binary patterns: 59 bins a cell, as square roots of shares.
+
+    The pyramid has the whole window, its quarters and its sixteenths: 1,239 values.
+    """
+
+    name = "lbp"
+
+    layout: Literal["grid", "pyramid"] = parameter("grid", "Square cells, or a spatial pyramid.")
+    cell: int = parameter(16, "grid: a cell's side; suits the window.", at_least=2, at_most=256)
+    levels: int = parameter(
+        3, "pyramid: levels, each with half the cell size.", at_least=1, at_most=4
+    )
+    pitch: int = parameter(
+        8, "The step of windows, which must divide every cell; suits them.", at_least=1, at_most=64
+    )
+    tolerance: int = parameter(
+        0, "A neighbour counts as brighter from this many grey levels up.", at_least=0, at_most=255
+    )
+
+    def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
+        cell = self.cell if "cell" in given else suitable_cell(window, 4, range(4, 33))
+        finest = [side >> (self.levels - 1) for side in window.size]
+        common = cell if self.layout == "grid" else math.gcd(*finest)
+        most = min(max(min(window.size) // 8, 3), 64)
+        return {"cell": cell, "pitch": max(n for n in range(1, most + 1) if common % n == 0)}
+
+    def check(self, pipeline: Pipeline) -> None:
+        unit = self.cell if self.layout == "grid" else self.pitch << (self.levels - 1)
+        require_fit(pipeline.window, unit, unit)
+        if unit % self.pitch:
+            raise ParameterError("pitch", f"must divide the cell, {self.cell}.")
+
+    @property
+    def step(self) -> int:
+        return self.pitch
+
+    @property
+    def margin(self) -> int:
+        return 1
+
+    @property
+    def uses_colour(self) -> bool:
+        return False
+
+    def _spans(self, window: Window) -> list[tuple[int, int]]:
+        """The columns and rows of cells on each level."""
+        if self.layout == "grid":
+            return [(window.size[0] // self.cell, window.size[1] // self.cell)]
+        return [(2**level, 2**level) for level in range(self.levels)]
+
+    def length(self, window: Window) -> int:
+        return BINS * sum(map(math.prod, self._spans(window)))
+
+    def describe(self, image: Planes, lattice: Lattice) -> Features:
+        counts, grids = _pattern_counts(image[0], self.pitch, self.tolerance), []
+        for span in self._spans(lattice.window):
+            width, height = (side // n for side, n in zip(lattice.window.size, span, strict=True))
+            gap = width // self.pitch, height // self.pitch
+            along_y = np.full(gap[1], 1 / (width * height), np.float32)
+            shares = filter_planes(counts, np.ones(gap[0], np.float32), along_y)
+            grids.append(Grid(np.sqrt(shares, out=shares), self.pitch, span, lattice, gap))
+        return grids[0] if len(grids) == 1 else SideBySide(grids)
+
+    def draw(self, values: Floats, window: Window) -> Array:
+        """The finest cells. A pattern is an edge, across the way to its brighter neighbours."""
+        columns, rows = self._spans(window)[-1]
+        cells = values[-rows * columns * BINS :].reshape(rows, columns, BINS)
+        bits = np.array(UNIFORM[1:-1])[:, None] >> np.arange(8) & 1
+        x, y = (bits @ np.array(NEIGHBOURS)).T
+        return glyphs(cells[..., 1:-2], np.arctan2(y, x))
+
+
+@kernel
+def _pattern_counts(image: Array, pitch: int, tolerance: int) -> Floats:
+    """(bins, rows, columns) of squares of `pitch` pixels, inside a border of one pixel."""
+    rows, columns = (image.shape[0] - 2) // pitch, (image.shape[1] - 2) // pitch
+    width = columns * pitch
+    counts = np.empty((BINS, rows, columns), np.float32)
+    band, codes = np.empty((BINS, columns), np.uint16), np.empty(width, np.uint8)
+    for row in range(rows):
+        band.fill(0)
+        for y in range(row * pitch + 1, (row + 1) * pitch + 1):
+            above, level, below = image[y - 1], image[y], image[y + 1]
+            for x in range(width):
+                bar = np.int16(level[x + 1] + np.int16(tolerance))
+                codes[x] = (
+                    (level[x + 2] >= bar)
+                    | (below[x + 2] >= bar) << 1
+                    | (below[x + 1] >= bar) << 2
+                    | (below[x] >= bar) << 3
+                    | (level[x] >= bar) << 4
+                    | (above[x] >= bar) << 5
+                    | (above[x + 1] >= bar) << 6
+                    | (above[x + 2] >= bar) << 7
+                )
+            # Across the squares first, so that no count waits for the one before.
+            for within in range(pitch):
+                for column in range(columns):
+                    band[BIN_OF_CODE[codes[np.uint64(column * pitch + within)]], column] += 1
+        for bin_ in range(BINS):
+            for column in range(columns):
+                counts[bin_, row, column] = band[bin_, column]
+    return counts

@@ -1,0 +1,59 @@
+import logging
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import slidebox
+from slidebox.cli.app import main
+from toys import toy_training
+
+# Kernels compile inside the first example, so no deadline.
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+QUICKSTART = Path(__file__).parents[1] / "experiments" / "quickstart.toml"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets; a test that asks for it is skipped without one."""
+    if not os.environ.get("SLIDEBOX_DATA"):
+        pytest.skip("SLIDEBOX_DATA is not set")
+    return Path(os.environ["SLIDEBOX_DATA"])
+
+
+@pytest.fixture(scope="session")
+def quickstart(tmp_path_factory):
+    """The finished quickstart run."""
+    return slidebox.run(QUICKSTART, out=tmp_path_factory.mktemp("quickstart"))
+
+
+@pytest.fixture(scope="session")
+def detector():
+    """Finds the targets of `toys.scene`."""
+    return toy_training(30, training__rounds=2).detector
+
+
+@pytest.fixture(scope="session")
+def model(detector, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "toy.slidebox"
+    detector.save(path)
+    return path
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process, and gives its status, output and errors."""
+
+    def run(*arguments):
+        log = logging.getLogger("slidebox")
+        monkeypatch.setattr(log, "handlers", [])
+        monkeypatch.setattr(sys, "argv", ["slidebox", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run

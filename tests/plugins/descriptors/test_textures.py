@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from skimage.feature import haar_like_feature, local_binary_pattern
+from skimage.transform import integral_image
+
+import slidebox
+from slidebox import Descriptor, Window, as_grey
+from slidebox.registry import installed
+from toys import one_window, photo, planes_of
+
+GREY = photo(66, 130)[..., 1]
+
+
+def slow_patterns(image, tolerance=0):
+    ring = [(1, 2), (2, 2), (2, 1), (2, 0), (1, 0), (0, 0), (0, 1), (0, 2)]
+    texts = [f"{code:08b}" for code in range(256)]
+    uniform = [t for t in texts if sum(a != b for a, b in zip(t, t[1:] + t[0], strict=True)) <= 2]
+    bins = np.empty((image.shape[0] - 2, image.shape[1] - 2), int)
+    for y, x in np.ndindex(bins.shape):
+        bar = int(image[y + 1, x + 1]) + tolerance
+        text = "".join("01"[int(image[y + i, x + j] >= bar)] for i, j in reversed(ring))
+        bins[y, x] = uniform.index(text) if text in uniform else 58
+    return bins
+
+
+def cell_histograms(bins, columns, rows):
+    cells = [cell for band in np.vsplit(bins, rows) for cell in np.hsplit(band, columns)]
+    return np.ravel([np.sqrt(np.bincount(c.ravel(), minlength=59) / c.size) for c in cells])
+
+
+@pytest.mark.parametrize("tolerance", [0, 4])
+def test_lbp_grid(tolerance):
+    _, ours = one_window({"name": "lbp", "tolerance": tolerance}, planes_of(GREY))
+    np.testing.assert_allclose(
+        ours, cell_histograms(slow_patterns(GREY, tolerance), 4, 8), atol=1e-6
+    )
+
+
+def test_lbp_pyramid_has_1239_values():
+    _, ours = one_window({"name": "lbp", "layout": "pyramid"}, planes_of(GREY))
+    expected = np.concatenate([cell_histograms(slow_patterns(GREY), n, n) for n in (1, 2, 4)])
+    assert len(ours) == 1239
+    np.testing.assert_allclose(ours, expected, atol=1e-6)
+
+
+def test_lbp_groups_pixels_as_scikit_image_does():
+    """On a ramp, its interpolated diagonal neighbours compare as the corner pixels do."""
+    y, x = np.mgrid[:18, :18]
+    pairs = set()
+    for dx, dy in [(3, 1), (1, 3), (-1, 3), (-3, 1), (-3, -1), (3, -1), (2, 0), (4, 1), (1, 4)]:
+        ramp = (100 + dx * x + dy * y).astype(np.uint8)
+        _, ours = one_window({"name": "lbp", "cell": 16}, planes_of(ramp))
+        pairs.add((ours.argmax(), local_binary_pattern(ramp, 8, 1, "nri_uniform")[9, 9]))
+    assert (
+        len(pairs) == len({ours for ours, _ in pairs}) == len({theirs for _, theirs in pairs}) == 7
+    )
+
+
+def test_haar_has_6633_values_and_equals_scikit_image():
+    image = GREY[:128, :64]
+    _, ours = one_window({"name": "haar", "response": "absolute"}, planes_of(image))
+    assert len(ours) == 6633
+    expected = []
+    for size in (32, 16, 8):
+        half, end = size // 2, size - 1
+        vertical = [[(0, 0), (end, half - 1)], [(0, half), (end, end)]]
+        horizontal = [[(0, 0), (half - 1, end)], [(half, 0), (end, end)]]
+        corners = [(0, 0), (0, half), (half, half), (half, 0)]
+        diagonal = [[(r, c), (r + half - 1, c + half - 1)] for r, c in corners]
+        shapes = np.array([vertical, horizontal, diagonal], object)
+        kinds = np.array(["type-2-x", "type-2-y", "type-4"], object)
+        for r in range(0, 129 - size, size // 4):
+            for c in range(0, 65 - size, size // 4):
+                integral = integral_image(image[r : r + size, c : c + size].astype(np.int64))
+                sums = haar_like_feature(integral, 0, 0, size, size, kinds, shapes)
+                expected += list(np.abs(sums) * 2 / (255 * size**2))
+    np.testing.assert_allclose(ours, expected, atol=1e-6)
+
+
+def test_concat_is_its_scaled_parts():
+    planes = planes_of(photo(66, 130))
+    _, ours = one_window({"name": "concat", "scales": [1, 0.5]}, planes)
+    parts = (
+        one_window({"name": "hog"}, planes)[1],
+        one_window({"name": "lbp"}, as_grey(planes))[1] / 2,
+    )
+    np.testing.assert_allclose(ours, np.concatenate(parts), atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", installed().of_kind(Descriptor), ids=lambda kind: kind.name)
+def test_a_drawing_is_bright_where_the_image_has_edges(kind):
+    window = Window((64, 128))
+    descriptor = slidebox.structure(kind.name, Descriptor, window)
+    shape = 1, 128 + 2 * descriptor.margin, 64 + 2 * descriptor.margin
+    flat, striped = np.full(shape, 100, np.uint8), np.full(shape, 100, np.uint8)
+    striped[:, descriptor.margin : descriptor.margin + 40, ::7] = 250
+    lattice = slidebox.Lattice(window, descriptor.step, 1, 1)
+    rows = [descriptor.describe(image, lattice).matrix()[0] for image in (striped, flat)]
+    picture = descriptor.draw(rows[0] - rows[1], window)
+    assert picture[: len(picture) // 2].sum() > 10 * picture[len(picture) // 2 :].sum() >= 0
