@@ -156,6 +156,8 @@ def _function(name: str) -> Callable[..., Lanes]:
 
 
 absolute, floor, sqrt = _function("fabs"), _function("floor"), _function("sqrt")
+rounded = _function("arithmetic.fence")
+"""The value as it is: a product that is not to be fused into the sum that follows."""
 
 
 def _define(symbols: tuple[Any, ...], result: _Vector, emit: Callable[..., Any]) -> None:

@@ -118,7 +118,8 @@ def _strongest_gradients(channels: int, y: int, voting: Voting, work: Workspace)
                 at = channel * per_channel + column
                 dx = _filter(work.tones, at, work.slots, centre_x, centre_y, voting.along_x)
                 dy = _filter(work.tones, at, work.slots, centre_x, centre_y, voting.along_y)
-                energy = dx * dx + dy * dy
+                # Unfused, so that channels with dx and dy swapped tie exactly.
+                energy = lanes.rounded(dx * dx) + lanes.rounded(dy * dy)
                 stronger = energy > best_energy
                 best_dx = lanes.where(stronger, dx, best_dx)
                 best_dy = lanes.where(stronger, dy, best_dy)

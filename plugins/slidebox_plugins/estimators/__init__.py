@@ -1,0 +1,1 @@
+"""What the `sklearn` classifier and reducer share: choosing, saving and checking estimators."""
