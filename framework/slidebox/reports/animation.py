@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image, ImageDraw
 
-from slidebox.core.boxes import sizes
+from slidebox.core.boxes import iou, sizes
 from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.reports.blocks import Plot
@@ -50,7 +50,6 @@ def sliding_window(run: Subject) -> Iterator[Plot]:
         append_images=[*frames[1:], canvas],
         duration=durations,
         loop=0,
-        optimize=False,
     )
     caption = (
         f"{len(boxes):,} windows at one scale of {sample.name}. Those that pass the threshold "
@@ -60,7 +59,7 @@ def sliding_window(run: Subject) -> Iterator[Plot]:
 
 
 def _best_region(run: Subject, sample: Sample) -> tuple[Boxes, Array]:
-    """The part of the scan that holds the highest score."""
+    """The part of the scan with the highest score on an object."""
 
     def scanned() -> Iterator[tuple[Boxes, Array]]:
         for region in run.spec.open(sample.image).regions(None, None):
@@ -68,4 +67,8 @@ def _best_region(run: Subject, sample: Sample) -> tuple[Boxes, Array]:
             scores = run.detector.calibrated(run.detector.window_scorer.score(windows.features))
             yield windows.boxes(np.arange(len(scores))), scores
 
-    return max(scanned(), key=lambda region: region[1].max())
+    def merit(region: tuple[Boxes, Array]) -> float:
+        on_object = (iou(region[0], sample.objects) > 0.5).any(axis=1)
+        return float(region[1][on_object].max(initial=-np.inf))
+
+    return max(scanned(), key=merit)

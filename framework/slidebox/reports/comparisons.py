@@ -71,9 +71,7 @@ def ranking(sweep: Swept) -> Iterator[Plot]:
 
 def trends(sweep: Swept) -> Iterator[Plot]:
     """For each key with numbers as values: a line for each way that the other keys are set."""
-    for index, (key, values) in enumerate(sweep.plan.table.values.items(), 1):
-        if not all(type(value) in (int, float) for value in values):
-            continue
+    for index, key in enumerate(sweep.plan.table.values, 1):
         lines: dict[str, dict[float, Spread]] = defaultdict(dict)
         for result, spread in sweep.measured():
             chosen, value = result.setting.chosen, result.setting.values[key]
@@ -140,7 +138,7 @@ def _groups(sweep: Swept) -> list[tuple[str, list[Result]]]:
     for result in results:
         for axis, value in list(result.setting.chosen.items())[:1]:
             alone = len(result.setting.chosen) == 1
-            by_heading[axis if alone else str(Choice(axis, value, {}))].append(result)
+            by_heading[f"By {axis}" if alone else str(Choice(axis, value, {}))].append(result)
     room = most - len(base)
     groups = [
         (heading, base + members[start : start + room])

@@ -20,7 +20,7 @@ from slidebox.support.arrays import Array, Boxes
 from slidebox.support.parallel import ordered_map
 
 SHOWN, SIDE = 12, 200
-MOST_EXPLAINED = 100
+MOST_EXPLAINED = 150
 """Images whose misses get a reason; each is read again, and some are scanned again."""
 GREEN, RED, YELLOW, BLUE = "#00e676", "#ff3d3d", "#ffd740", "#40c4ff"
 

@@ -12,7 +12,8 @@ from slidebox.data.sample import Sample
 from slidebox.evaluation.protocol import Protocol
 from slidebox.support.arrays import Boxes
 
-SIZE_SLACK, SHAPE_SLACK = 1.15, 1.5
+SIZE_SLACK = 1.15
+"""A window still answers to an object that is larger or smaller by this ratio."""
 PROBES = 20_000
 
 
@@ -26,9 +27,7 @@ class Reason(Enum):
     )
     TOO_SMALL = "Smaller than any window of the scan. A lower scanner.min_size would reach it."
     TOO_LARGE = "Larger than any window of the scan. Smaller scales would reach it."
-    WRONG_SHAPE = (
-        f"Over {SHAPE_SLACK:g} times as wide, or as narrow, for its height as window.object."
-    )
+    WRONG_SHAPE = "No box with the shape of window.object overlaps it enough to count as a hit."
 
     @property
     def title(self) -> str:
@@ -43,30 +42,27 @@ def reasons(
         return [Reason.LOW_SCORE] * len(missed)
     # Only the scanner knows where it looks, and this is its cheap way of telling.
     probes = detector.pipeline.open(sample.image).random_boxes(PROBES, np.random.default_rng(0))
-    heights, shape = sizes(probes)[:, 1], np.divide(*detector.pipeline.window.object)
-
-    def reason(width: float, height: float) -> Reason:
-        if height * SIZE_SLACK < heights.min(initial=np.inf):
-            return Reason.TOO_SMALL
-        if height > SIZE_SLACK * heights.max():
-            return Reason.TOO_LARGE
-        fits = 1 / SHAPE_SLACK <= width / height / shape <= SHAPE_SLACK
-        return Reason.LOW_SCORE if fits else Reason.WRONG_SHAPE
-
-    lost = _suppressed(detector, protocol, sample, kept, missed)
-    return [
-        Reason.SUPPRESSED if suppressed else reason(*size)
-        for suppressed, size in zip(lost, sizes(missed), strict=True)
-    ]
-
-
-def _suppressed(
-    detector: Detector, protocol: Protocol, sample: Sample, kept: Boxes, missed: Boxes
-) -> list[bool]:
+    heights = sizes(probes)[:, 1]
     # Scanning again is the costly part, and is needless with no detection near to give way to.
-    if not intersections(boxes_around(centres(missed), 1.5 * sizes(missed)), kept).any():
-        return [False] * len(missed)
-    boxes, scores = detector.scan(sample.image, threads=1)
-    windows = Detections(boxes, scores, np.full(len(boxes), detector.label))
-    alone = (evolve(sample, boxes=[box], labels=[""], ignored=[False]) for box in missed)
-    return [bool(protocol.match(each, windows).hits.any()) for each in alone]
+    crowded = intersections(boxes_around(centres(missed), 1.5 * sizes(missed)), kept).any()
+    passed = detector.scan(sample.image, threads=1)[0] if crowded else kept[:0]
+
+    def any_hit(boxes: Boxes, box: Boxes) -> bool:
+        alone = evolve(sample, boxes=box, labels=[""], ignored=[False])
+        found = Detections(boxes, np.zeros(len(boxes)), np.full(len(boxes), detector.label))
+        return bool(protocol.match(alone, found).hits.any())
+
+    def reason(box: Boxes) -> Reason:
+        if any_hit(passed, box):
+            return Reason.SUPPRESSED
+        if sizes(box)[0, 1] * SIZE_SLACK < heights.min(initial=np.inf):
+            return Reason.TOO_SMALL
+        if sizes(box)[0, 1] > SIZE_SLACK * heights.max():
+            return Reason.TOO_LARGE
+        # The best fit lies between the box as wide as the object and the one as high.
+        shape = np.array(detector.pipeline.window.object)
+        as_wide, as_high = sizes(box)[0] / shape
+        fits = boxes_around(centres(box), np.geomspace(as_wide, as_high, 9)[:, None] * shape)
+        return Reason.LOW_SCORE if any_hit(fits, box) else Reason.WRONG_SHAPE
+
+    return [reason(box) for box in missed[:, None]]

@@ -30,10 +30,11 @@ def data_notes(*specs: Spec) -> Iterator[Text]:
 def _summary(run: Subject) -> Iterator[Block]:
     spec, detector, seconds = run.spec, run.detector, run.metrics["seconds"]
     reduced = f", reduced to {detector.projection.width:,}" if detector.projection else ""
+    (width, height), parts = spec.window.size, ", ".join(p.name for p in spec.parts().values())
     yield Text(
-        f"Detects “{detector.label}” in a window of {spec.window.size[0]}×{spec.window.size[1]} "  # noqa: RUF001
-        f"pixels, with {', '.join(part.name for part in spec.parts().values())}. A window has "
-        f"{spec.feature_count:,} features{reduced}. Training took {seconds['training']:,.0f} s."
+        f"Detects “{detector.label}” in a window of {width} by {height} pixels, with {parts}. "
+        f"A window has {spec.feature_count:,} features{reduced}. "
+        f"Training took {seconds['training']:,.1f} seconds."
     )
     if run.shown is None:
         yield Text("There were no images to measure it on.", warning=True)

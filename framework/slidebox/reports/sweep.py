@@ -10,7 +10,7 @@ from slidebox.reports.blocks import Block, Cards, Cell, Code, Table, Text
 from slidebox.reports.comparisons import Swept
 from slidebox.reports.page import Section, report_files
 from slidebox.reports.run import data_notes
-from slidebox.reports.words import COUNTS, counted, figure_name, figure_text
+from slidebox.reports.words import COUNTS, counted, figure_name
 from slidebox.specs.structure import unstructure
 from slidebox.sweeps.plan import Plan
 from slidebox.sweeps.results import COSTS, Result, Spread, figure_names
@@ -71,9 +71,8 @@ def _spread_cell(name: str, spread: Spread | None) -> Cell:
         return Cell(f"{spread.mean:,.{0 if spread.mean >= 100 else 1}f}")
     if name in ("features", "components"):
         return Cell(f"{spread.mean:,.0f}", f"± {spread.deviation:.1f}" if spread.deviation else "")
-    mean = figure_text(spread.mean)
-    digits = len(mean.partition(".")[2])
-    return Cell(mean, "" if spread.deviation is None else f"± {spread.deviation:.{digits}f}")
+    deviation = "" if spread.deviation is None else f"± {spread.deviation:.4f}"
+    return Cell(f"{spread.mean:.4f}", deviation)
 
 
 def _failures(sweep: Swept) -> Iterator[Block]:

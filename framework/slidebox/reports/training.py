@@ -21,6 +21,7 @@ def rounds_table(run: Subject) -> Iterator[Block]:
     yield Text(
         "Round 0 learns from random background. Each later round adds the background windows "
         "that the round before scored highest."
+        + (f" Measured by: {name}." if run.trained.validation else "")
     )
     rows = []
     for index, each in enumerate(rounds):
@@ -30,7 +31,7 @@ def rounds_table(run: Subject) -> Iterator[Block]:
             before = rounds[index - 1].validation if index else None
             change = "" if before is None else f"{each.validation - before:+.4f}"
             rows[-1] += [Cell(f"{each.validation:.4f}"), Cell(change)]
-    head = "Round", "Positives", "Negatives", "Newly mined", f"{name}, validation", "Change"
+    head = "Round", "Positives", "Negatives", "Newly mined", "On validation", "Change"
     yield Table(head[: len(rows[0])], rows)
 
 

@@ -78,7 +78,8 @@ def _draw(run: Subject, values: Floats) -> Array | None:
 
 
 def _png(drawn: Array) -> bytes:
-    image = Image.fromarray((255 * drawn / max(drawn.max(), 1e-12)).astype(np.uint8))
+    white = np.percentile(drawn, 99.8) or drawn.max() or 1  # or one peak would darken the rest
+    image = Image.fromarray((255 * (drawn / white).clip(max=1)).astype(np.uint8))
     zoom = max(1, WIDTH // image.width)  # or a browser would blur a drawing of few pixels
     size = image.width * zoom, image.height * zoom
     return encoded(image.resize(size, Image.Resampling.NEAREST), "PNG")
