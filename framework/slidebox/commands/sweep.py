@@ -66,7 +66,7 @@ def sweep(
     waiting = [job for job in distinct.values() if job.key not in outcomes]
     for job in waiting:
         store.claim(folder.path, job.key)
-    log.info("%d runs to do; %d were finished before.", len(waiting), len(outcomes))
+    log.info("Runs to do: %d. Finished before: %d.", len(waiting), len(outcomes))
 
     with closing(_perform(waiting, jobs, scheduler)) as coming:
         for count, outcome in enumerate(track(coming, "Sweeping", len(waiting)), 1):

@@ -56,7 +56,12 @@ class Processes:
                     return Outcome(job.key, "The sweep was stopped.")
                 # In a session of its own, so that Ctrl-C reaches only us.
                 process = subprocess.Popen(
-                    COMMAND, 0, None, subprocess.PIPE, answer, messages, start_new_session=True
+                    COMMAND,
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=answer,
+                    stderr=messages,
+                    start_new_session=True,
                 )
                 self._running.add(process)
             with process:
