@@ -1,10 +1,12 @@
 """Finds components, by kind and name, in the installed packages."""
 
+import inspect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TypeVar
+from typing import TypeVar, get_type_hints
 
 import attrs
 import pluggy
@@ -55,10 +57,7 @@ class Registry:
                 log.warning(self.failures[-1])
 
     def add(self, component: type[Component], package: str, version: str = "") -> None:
-        if not (isinstance(component, type) and issubclass(component, Component)):
-            raise TypeError(f"{component!r} is not a subclass of one of the kinds of component.")
-        if not all(hasattr(component, name) for name in ("__attrs_attrs__", "kind", "name")):
-            raise TypeError(f"{component.__name__} must be an attrs class with a `name`.")
+        require_component(component)
         entries = self._tables[component.kind].setdefault(component.name, [])
         # A class that its own package defines again, as in a notebook, replaces itself.
         entries[:] = [
@@ -66,7 +65,20 @@ class Registry:
             for entry in entries
             if (entry.package, entry.component.__qualname__) != (package, component.__qualname__)
         ]
-        entries.append(Entry(component, package, version))
+        if all(entry.component is not component for entry in entries):
+            entries.append(Entry(component, package, version))
+
+    @contextmanager
+    def including(self, component: type[Component]) -> Iterator[None]:
+        """Give `component` its name for a while, whoever else has it."""
+        require_component(component)
+        before = self._tables[component.kind]
+        entry = Entry(component, component.__module__, "")
+        self._tables[component.kind] = before | {component.name: [entry]}
+        try:
+            yield
+        finally:
+            self._tables[component.kind] = before
 
     def entries(self) -> list[Entry]:
         """Every component, by kind and name."""
@@ -82,11 +94,32 @@ class Registry:
             advice = " ".join([suggest(name, table), *self.failures])
             raise SlideboxError(f"no {kind} is named '{name}'. {advice}")
         if len(table[name]) > 1:
-            rivals = " and ".join(
-                f"{entry.package} ({entry.component.__qualname__})" for entry in table[name]
-            )
-            raise SlideboxError(f"the {kind} '{name}' comes from both {rivals}. Uninstall one.")
+            raise SlideboxError(self.rivalry(kind, name))
         return table[name][0]
+
+    def rivalry(self, kind: str, name: str) -> str:
+        """What to say of a name that several components have."""
+        entries = self._tables[kind][name]
+        rivals = " and ".join(f"{e.package} ({e.component.__qualname__})" for e in entries)
+        return f"the {kind} '{name}' comes from both {rivals}. Uninstall one."
+
+
+def require_component(component: object) -> None:
+    """Refuse a class now, by name, that would otherwise break a listing or a spec later."""
+    if not (isinstance(component, type) and issubclass(component, Component)):
+        raise SlideboxError(f"{component!r} is not a subclass of one of the kinds of component.")
+    title = component.__name__
+    if not all(hasattr(component, name) for name in ("__attrs_attrs__", "kind")):
+        raise SlideboxError(f"{title} must be an attrs class of one of the kinds of component.")
+    if not isinstance(getattr(component, "name", None), str):
+        raise SlideboxError(f'{title} needs a line `name = "..."`, without a type.')
+    if inspect.isabstract(component):
+        missing = ", ".join(sorted(vars(component)["__abstractmethods__"]))
+        raise SlideboxError(f"{title} does not define {missing}.")
+    try:
+        get_type_hints(component)
+    except NameError as error:
+        raise SlideboxError(f"The types of {title} must be importable: {error}.") from None
 
 
 def _components_of(point: EntryPoint) -> list[type[Component]]:

@@ -1,0 +1,121 @@
+"""Laws of descriptors."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from slidebox.core.boxes import boxes_around
+from slidebox.core.descriptor import Descriptor
+from slidebox.core.patches import window_rows
+from slidebox.core.window import Lattice
+from slidebox.images.picture import Picture
+from slidebox.support.arrays import Array, Floats, Planes
+from slidebox.testing.law import (
+    THREAD_REMEDY,
+    Case,
+    law,
+    require,
+    require_same,
+    require_thread_safe,
+)
+from slidebox.testing.strategies import EXTREMES, images
+
+LOCAL_REMEDY = (
+    "Use no pixel further than `margin` from the window: raise `margin`, and take no mean, "
+    "maximum or position from the whole image."
+)
+
+
+def _lattice(case: Case[Descriptor], least: int = 1) -> Lattice:
+    hop, columns, rows = (case.data.draw(st.integers(low, 3)) for low in (1, least, least))
+    return Lattice(case.window, hop * case.component.step, columns, rows)
+
+
+def _image(case: Case[Descriptor], lattice: Lattice) -> Array:
+    colour = None if case.component.uses_colour else False
+    return case.data.draw(images(lattice.extent(case.component.margin), colour, extremes=False))
+
+
+def _planes(image: Array) -> Planes:
+    return np.moveaxis(np.atleast_3d(image), 2, 0).copy()
+
+
+def _matrix(case: Case[Descriptor], image: Array, lattice: Lattice) -> Floats:
+    return case.component.describe(_planes(image), lattice).matrix()
+
+
+@law("Make `length(window)` count what `describe` gives, whether the image is grey or RGB.")
+def declared_length(case: Case[Descriptor]) -> None:
+    """There is a float32 row for each window, of the length that it declares."""
+    lattice = _lattice(case)
+    features = case.component.describe(_planes(_image(case, lattice)), lattice)
+    wanted, rows = (len(lattice), case.component.length(case.window)), features.matrix()
+    for shape in ((len(features), features.width), rows.shape):
+        require(shape == wanted, f"Windows by features is {shape}, not {wanted}.")
+    require(rows.dtype == np.float32, f"The rows are {rows.dtype}.")
+
+
+@law("Add a small constant before dividing by a norm or taking a logarithm.")
+def finite(case: Case[Descriptor]) -> None:
+    """Features are finite on flat images and on those of extreme contrast."""
+    lattice = _lattice(case)
+    shape = _image(case, lattice).shape
+    for name, make in EXTREMES.items():
+        rows = _matrix(case, make(shape), lattice)
+        require(np.isfinite(rows).all(), f"A {name} image gives NaN or infinity.")
+
+
+@law("Work on a copy, such as `image.astype(np.float32)`.")
+def input_untouched(case: Case[Descriptor]) -> None:
+    """The image is the same afterwards."""
+    lattice = _lattice(case)
+    image = _image(case, lattice)
+    case.component.describe(planes := _planes(image), lattice).matrix()
+    require_same(planes, _planes(image), "The image after and before", tolerance=0)
+
+
+@law(LOCAL_REMEDY)
+def shift(case: Case[Descriptor]) -> None:
+    """Shifting the image by a stride shifts the map of features by one window."""
+    lattice = _lattice(case, least=2)
+    image, stride = _image(case, lattice), lattice.stride
+    whole = _matrix(case, image, lattice).reshape(lattice.rows, lattice.columns, -1)
+    for x, y in ((1, 0), (0, 1)):
+        rest = Lattice(case.window, stride, lattice.columns - x, lattice.rows - y)
+        shifted = _matrix(case, image[y * stride :, x * stride :], rest)
+        what = f"Shifted by ({x * stride}, {y * stride}) px and in place"
+        require_same(shifted, whole[y:, x:].reshape(len(rest), -1), what)
+
+
+@law(LOCAL_REMEDY)
+def training_row(case: Case[Descriptor]) -> None:
+    """The training row of a box equals the scanned window at that box."""
+    descriptor, lattice = case.component, _lattice(case, least=2)
+    image = _image(case, lattice)
+    places = np.column_stack(np.divmod(np.arange(len(lattice)), lattice.columns)[::-1])
+    centres = places * lattice.stride + descriptor.margin + np.divide(case.window.size, 2)
+    boxes = boxes_around(centres, np.array(case.window.object))
+    rows = window_rows(Picture(image, descriptor.uses_colour), boxes, case.window, descriptor)
+    require_same(rows, _matrix(case, image, lattice), "Cut out and scanned")
+
+
+@law("Make `dot` and `rows` agree on the order of windows and features, or return a `Grid`.")
+def fast_path(case: Case[Descriptor]) -> None:
+    """Filtering the features, or picking some rows, gives what the whole matrix gives."""
+    lattice = _lattice(case, least=2)
+    features = case.component.describe(_planes(_image(case, lattice)), lattice)
+    rows, picked = features.matrix(), case.rng.integers(len(lattice), size=5)
+    weights = case.rng.random(features.width, np.float32)
+    require_same(features.rows(picked), rows[picked], "Picked rows and the matrix")
+    require_same(features.dot(weights), rows @ weights, "`dot` and the matrix product", 1e-3)
+
+
+@law(THREAD_REMEDY)
+def threads(case: Case[Descriptor]) -> None:
+    """Threads can share it."""
+    lattice = _lattice(case)
+    image = _image(case, lattice)
+    others = [image, 255 - image, image[::-1], image[:, ::-1]]
+    require_thread_safe(lambda other: _matrix(case, other, lattice), others)
+
+
+LAWS = declared_length, finite, input_untouched, shift, training_row, fast_path, threads

@@ -1,0 +1,177 @@
+"""Laws of reducers and classifiers, which both fit, apply, save and restore."""
+
+import io
+
+import numpy as np
+from attrs import evolve
+
+from slidebox.core.classifier import Classifier, LinearScorer, Scorer, TrainingSet
+from slidebox.core.features import Rows, SideBySide
+from slidebox.core.grid import Grid
+from slidebox.core.reducer import Projection, Reducer
+from slidebox.core.window import Lattice, Window
+from slidebox.support.arrays import Array, Floats
+from slidebox.support.errors import SlideboxError
+from slidebox.testing.law import (
+    THREAD_REMEDY,
+    BrokenLaw,
+    Case,
+    law,
+    require,
+    require_same,
+    require_thread_safe,
+)
+
+Learner = Reducer | Classifier
+Fitted = Projection | Scorer
+
+CHANNELS, SPAN = 3, 4
+WIDTH = CHANNELS * SPAN * SPAN
+OBJECT = np.float32(0.5) * (np.arange(WIDTH) % 4 == 1)
+"""What a positive row has more of. Nothing is negative, as in a histogram."""
+
+
+def _examples(rng: np.random.Generator) -> TrainingSet:
+    positive = np.arange(120) % 3 == 0
+    rows = rng.random((len(positive), WIDTH), np.float32) + positive[:, None] * OBJECT
+    return TrainingSet(rows, positive, np.arange(len(positive)) // 6, seed=int(rng.integers(99)))
+
+
+def _grid(rng: np.random.Generator, hop: int, channels: int = CHANNELS) -> Grid:
+    """Windows of background, but for two in the first row."""
+    lattice = Lattice(Window((SPAN, SPAN)), hop, columns=9, rows=5)
+    cells = rng.random((channels, *lattice.extent()[::-1]), np.float32)
+    pattern = np.resize(OBJECT, (SPAN, SPAN, channels)).transpose(2, 0, 1)
+    cells[:, :SPAN, : 2 * SPAN] += np.tile(pattern, 2)
+    return Grid(cells, 1, (SPAN, SPAN), lattice)
+
+
+def _apply(fitted: Fitted, rows: Floats) -> Array:
+    return fitted.apply(rows) if isinstance(fitted, Projection) else fitted.score(Rows(rows))
+
+
+def _require_alike(fitted: Fitted, got: Array, wanted: Array, what: str) -> None:
+    """Below the floor any score will do, which lets a cascade stop early."""
+    floor = fitted.floor if isinstance(fitted, Scorer) else -np.inf
+    require_same(np.maximum(got, floor), np.maximum(wanted, floor), what, tolerance=1e-3)
+
+
+@law("Return float32, with one score, or `width` features, for each row.")
+def declared_shape(case: Case[Learner]) -> None:
+    """There is a finite float32 result for each row, also for a row of zeros and for no rows."""
+    fitted, rows = case.component.fit(_examples(case.rng)), _examples(case.rng).rows
+    for some in (rows, 0 * rows[:1], rows[:0]):
+        if isinstance(fitted, Projection):
+            result, wanted = fitted.apply(some), [len(some), fitted.width]
+        else:
+            result, wanted = fitted.score(Rows(some)), [len(some)]
+        require(list(result.shape) == wanted, f"The shape is {list(result.shape)}, not {wanted}.")
+        require(result.dtype == np.float32, f"The result is {result.dtype}.")
+        require(np.isfinite(result).all(), "The result has NaN or infinity.")
+
+
+@law("Take all randomness from `examples.seed`.")
+def repeatable_fit(case: Case[Learner]) -> None:
+    """The same examples give the same fit, with any number of jobs."""
+    examples, rows = _examples(case.rng), _examples(case.rng).rows
+    first = case.component.fit(evolve(examples, rows=examples.rows.copy()))
+    second = case.component.fit(evolve(examples, jobs=2))
+    require_same(_apply(second, rows), _apply(first, rows), "Two fits", tolerance=1e-6)
+
+
+@law("Copy the rows before centring or scaling them; later rounds use them again.")
+def input_untouched(case: Case[Learner]) -> None:
+    """The rows are the same after fitting and after applying."""
+    examples = _examples(case.rng)
+    before = examples.rows.copy()
+    _apply(case.component.fit(examples), examples.rows)
+    require_same(examples.rows, before, "The rows after and before", tolerance=0)
+
+
+@law("Keep means and scales from the fit; take none from the batch.")
+def independent_rows(case: Case[Learner]) -> None:
+    """A row's result depends neither on the other rows in its batch nor on their order."""
+    fitted, rows = case.component.fit(_examples(case.rng)), _examples(case.rng).rows
+    whole, order = _apply(fitted, rows), case.rng.permutation(len(rows))
+    _require_alike(fitted, _apply(fitted, rows[order]), whole[order], "Shuffled and in order")
+    parts = [_apply(fitted, part) for part in np.split(rows, [1, 8, 50])]
+    _require_alike(fitted, np.concatenate(parts), whole, "In small batches and in one")
+
+
+@law("Make `then`, `fold` and any use of a `Grid` compute what plain rows give.")
+def fast_path(case: Case[Learner]) -> None:
+    """Scanning a grid, and folding a reducer into a classifier, give what plain rows give."""
+    fitted, rng = case.component.fit(_examples(case.rng)), case.rng
+    joined = SideBySide([_grid(rng, 1, channels=1), _grid(rng, 2, channels=CHANNELS - 1)])
+    for features in (_grid(rng, 1), _grid(rng, 2), joined, _grid(rng, 1).take(np.arange(9))):
+        plain = _apply(fitted, features.matrix())
+        if isinstance(fitted, Projection):
+            linear = LinearScorer(rng.random(fitted.width, np.float32), 0.5)
+            fast, plain = fitted.then(linear).score(features), linear.score(Rows(plain))
+        else:
+            fast = fitted.score(features)
+        _require_alike(fitted, fast, plain, f"A {type(features).__name__} and its rows")
+    matrix = np.eye(WIDTH, dtype=np.float32)[rng.permutation(WIDTH)]
+    offset, rows = rng.random(WIDTH, np.float32), _examples(rng).rows
+    if isinstance(fitted, Scorer) and (folded := fitted.fold(matrix, offset)):
+        unreduced = (rows - offset) @ matrix.T
+        _require_alike(fitted, _apply(folded, unreduced), _apply(fitted, rows), "Folded and not")
+
+
+@law("Put all that was learned in `arrays()`, as plain arrays, and read all of it in `restore`.")
+def save_and_load(case: Case[Learner]) -> None:
+    """It gives the same results after saving and loading."""
+    fitted, rows = case.component.fit(_examples(case.rng)), _examples(case.rng).rows
+    arrays = {}
+    for name, array in fitted.arrays().items():
+        np.save(file := io.BytesIO(), array, allow_pickle=False)
+        arrays[name] = np.load(io.BytesIO(file.getvalue()))
+    loaded = case.component.restore(arrays, WIDTH)
+    require_same(_apply(loaded, rows), _apply(fitted, rows), "Loaded and fitted", tolerance=1e-6)
+    for name in ("floor", "boundary", "width"):
+        now, before = getattr(loaded, name, None), getattr(fitted, name, None)
+        require(now == before, f"`{name}` was {before} and is now {now}.")
+
+
+@law("Read each array with `stored_array`, and compare every index with `width`.", varied=False)
+def checked_restore(case: Case[Learner]) -> None:
+    """`restore` refuses, with `SlideboxError`, missing arrays and those for other features."""
+    arrays = case.component.fit(_examples(case.rng)).arrays()
+    damages = {"no arrays": ({}, WIDTH), f"a fit on {WIDTH} features as one on 1": (arrays, 1)}
+    for damage, (given, width) in damages.items():
+        try:
+            case.component.restore(given, width)
+        except SlideboxError:
+            continue
+        raise BrokenLaw(f"It accepts {damage}.")
+
+
+@law(THREAD_REMEDY)
+def threads(case: Case[Learner]) -> None:
+    """Threads can share it, and what it fitted."""
+    sets = [_examples(case.rng) for _ in range(4)]
+    fitted = case.component.fit(sets[0])
+    require_thread_safe(lambda other: _apply(fitted, other.rows), sets)
+    require_thread_safe(lambda other: _apply(case.component.fit(other), other.rows), sets[:2])
+
+
+@law("Score the object higher than the background, and above `floor`.", varied=False)
+def learns(case: Case[Classifier]) -> None:
+    """On an easy problem, new positives score higher than new negatives."""
+    scorer, unseen = case.component.fit(_examples(case.rng)), _examples(case.rng)
+    scores = np.maximum(scorer.score(Rows(unseen.rows)), scorer.floor)
+    share = (scores[unseen.positive, None] > scores[~unseen.positive]).mean()
+    require(share > 0.6, f"A positive beats a negative in only {share:.0%} of pairs.")
+
+
+REDUCER_LAWS = (
+    declared_shape,
+    repeatable_fit,
+    input_untouched,
+    independent_rows,
+    fast_path,
+    save_and_load,
+    checked_restore,
+    threads,
+)
+CLASSIFIER_LAWS = (*REDUCER_LAWS, learns)

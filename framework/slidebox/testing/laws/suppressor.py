@@ -1,0 +1,86 @@
+"""Laws of suppressors. They hold for 2D and 3D boxes, and allow a suppressor to make new boxes."""
+
+import numpy as np
+
+from slidebox.core.boxes import iou, sizes
+from slidebox.core.suppressor import Suppressor
+from slidebox.support.arrays import Array, Boxes
+from slidebox.testing.law import (
+    THREAD_REMEDY,
+    Case,
+    law,
+    require,
+    require_same,
+    require_thread_safe,
+)
+from slidebox.testing.strategies import scored_boxes
+
+
+def _hits(case: Case[Suppressor]) -> list[tuple[Boxes, Array]]:
+    return [case.data.draw(scored_boxes(dimensions, min_count=8)) for dimensions in (2, 3)]
+
+
+def _kept(case: Case[Suppressor], boxes: Boxes, scores: Array) -> Array:
+    """Each box with its score, in an order that rounding errors do not change."""
+    table = np.column_stack(case.component.suppress(boxes.copy(), scores.copy()))
+    return np.asarray(table[np.argsort(table @ np.sqrt([2, 3, 5, 7, 11, 13, 17][: len(table.T)]))])
+
+
+@law("Handle no boxes, and keep the number of columns.")
+def empty(case: Case[Suppressor]) -> None:
+    """No boxes in, no boxes out."""
+    for columns in (4, 6):
+        boxes, scores = case.component.suppress(np.empty((0, columns)), np.empty(0))
+        shapes = boxes.shape, scores.shape
+        require(shapes == ((0, columns), (0,)), f"(0, {columns}) gives the shapes {shapes}.")
+
+
+@law("Sort with `best_first`, which settles ties by position.")
+def order(case: Case[Suppressor]) -> None:
+    """The result does not depend on the order of the input, even where scores are tied."""
+    for boxes, scores in _hits(case):
+        shuffled = case.rng.permutation(len(boxes))
+        again = _kept(case, boxes[shuffled], scores[shuffled])
+        require_same(again, _kept(case, boxes, scores), "Shuffled and in order")
+
+
+@law("Compare scores with each other, not with zero, and let one of equal boxes win.", False)
+def ties_and_negatives(case: Case[Suppressor]) -> None:
+    """Of two distant crowds of equal boxes, each leaves a box, whatever their one score is."""
+    for boxes, _ in _hits(case):
+        places = boxes[0] + np.array([[0], [5000]])
+        for score in (1.0, 0.0, -0.5):
+            kept, _ = case.component.suppress(places.repeat(4, axis=0), np.full(8, score))
+            found = int((iou(places, kept) > 0.5).any(axis=1).sum())
+            require(found == 2, f"With every score {score}, {found} of the 2 objects are left.")
+
+
+@law("Return one finite score for each box, and drop or merge boxes but never add any.")
+def never_more(case: Case[Suppressor]) -> None:
+    """It returns sound boxes, each with a score, and never more than it got."""
+    for boxes, scores in _hits(case):
+        for count in (1, len(boxes)):
+            kept, values = case.component.suppress(boxes[:count].copy(), scores[:count].copy())
+            require(len(kept) <= count, f"It got {count} boxes and returned {len(kept)}.")
+            fits = values.ndim == 1 and kept.shape == (len(values), boxes.shape[1])
+            require(fits, f"The boxes are {kept.shape} and the scores {values.shape}.")
+            sound = np.isfinite(values).all() and (sizes(kept) > 0).all()
+            require(sound, "A score is not finite, or a box is empty.")
+
+
+@law("Sort and rescale copies.")
+def input_untouched(case: Case[Suppressor]) -> None:
+    """The boxes and scores that came in are the same afterwards."""
+    for hits in _hits(case):
+        before = np.column_stack(hits)
+        case.component.suppress(*hits)
+        require_same(np.column_stack(hits), before, "The input after and before", tolerance=0)
+
+
+@law(THREAD_REMEDY)
+def threads(case: Case[Suppressor]) -> None:
+    """Threads can share it."""
+    require_thread_safe(lambda hits: _kept(case, *hits), [*_hits(case), *_hits(case)])
+
+
+LAWS = empty, order, ties_and_negatives, never_more, input_untouched, threads

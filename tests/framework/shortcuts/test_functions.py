@@ -1,0 +1,70 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import slidebox
+from slidebox import SlideboxError, grid_descriptor, parameter, vector_descriptor
+from slidebox.testing import conformance
+
+IMAGE = np.random.default_rng(0).integers(0, 256, (8, 12, 3), np.uint8)
+
+
+@vector_descriptor
+def grey_levels(patch, bins: int = parameter(4, "Levels.", at_least=2), power=1.0):
+    """How much of the window has each brightness."""
+    patch **= power
+    return np.histogram(patch, bins, (0, 1))[0]
+
+
+@grid_descriptor(name="slopes", margin=1, colour=True)
+def colour_slopes(image, cell=4):
+    slopes = np.roll(image, -1, axis=1) - image
+    return slopes.reshape(len(image) // cell, cell, -1, cell, 3).mean(axis=(1, 3))
+
+
+test_laws = conformance(grey_levels, colour_slopes, examples=3)
+
+
+def test_a_vector_function_gets_the_window_from_0_to_1():
+    grey = IMAGE[..., 0]
+    wanted = np.bincount(grey.ravel() // 128)
+    np.testing.assert_array_equal(slidebox.features(grey, grey_levels(bins=2)), wanted)
+
+
+def test_a_grid_function_is_ordered_by_row_column_and_channel():
+    slopes = np.diff(IMAGE / 255, axis=1, append=IMAGE[:, -1:] / 255)
+    wanted = slopes.reshape(2, 4, 3, 4, 3).mean(axis=(1, 3)).ravel()
+    np.testing.assert_allclose(slidebox.features(IMAGE, colour_slopes()), wanted, atol=1e-6)
+
+
+def test_arguments_become_parameters():
+    keys = [(key.name, key.accepts, key.default) for key in slidebox.parameters_of(grey_levels)]
+    assert keys == [("bins", "a whole number, at least 2", "4"), ("power", "a number", "1.0")]
+    assert (grey_levels.name, colour_slopes.name) == ("grey-levels", "slopes")
+    assert grey_levels.__doc__.startswith("How much")
+
+
+def test_it_can_be_sent_to_a_worker():
+    assert pickle.loads(pickle.dumps(grey_levels(bins=3))) == grey_levels(bins=3)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda: 0, "pixels first"),
+        (lambda patch, bins: 0, "'bins' .* needs a default"),
+        (lambda patch, margin=2: 0, "Rename the argument 'margin'"),
+        (lambda patch, sizes=(1, 2): 0, "type annotation"),
+    ],
+)
+def test_a_function_that_cannot_be_a_descriptor_is_refused(function, message):
+    with pytest.raises(SlideboxError, match=message):
+        vector_descriptor(function)
+
+
+def test_results_of_the_wrong_shape_are_named():
+    with pytest.raises(SlideboxError, match=r"must be \(2, 3\)"):
+        slidebox.features(IMAGE, grid_descriptor(lambda image, cell=4: image)())
+    with pytest.raises(SlideboxError, match="must not depend on the pixels"):
+        slidebox.features(0 * IMAGE, vector_descriptor(lambda patch: np.unique(patch))())
