@@ -1,9 +1,11 @@
 """Commands about components."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 import slidebox
 
@@ -13,9 +15,33 @@ app = Typer()
 @app.command()
 def plugins(
     name: Annotated[str | None, Argument(help="A component, or a kind, to show in full.")] = None,
+    schema: Annotated[
+        bool, Option("--schema", help="Print a JSON Schema of specs instead, for an editor.")
+    ] = False,
 ) -> None:
     """List the installed components."""
-    print_plugins(slidebox.plugins(name), in_full=name is not None)
+    if schema and name is not None:
+        raise slidebox.SlideboxError("--schema covers every component; leave out the name.")
+    if schema:
+        print(json.dumps(slidebox.spec_schema(), indent=2))
+    else:
+        print_plugins(slidebox.plugins(name), in_full=name is not None)
+
+
+@app.command()
+def new_plugin(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where the package goes.")],
+    kind: Annotated[
+        str, Option(help="descriptor, reducer, classifier, scanner, suppressor or format.")
+    ],
+    name: Annotated[
+        str | None, Option(help="The component's name in specs; the folder's if left out.")
+    ] = None,
+) -> None:
+    """Start a package with one working component and its tests."""
+    for path in slidebox.new_plugin(folder, kind, name):
+        print(path)
+    slidebox.log.info("The README.md says how to install, test and run it.")
 
 
 def print_plugins(components: Sequence["slidebox.ComponentInfo"], in_full: bool) -> None:

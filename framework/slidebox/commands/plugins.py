@@ -3,6 +3,7 @@
 import inspect
 import json
 import typing
+from collections import Counter
 
 import attrs
 
@@ -10,6 +11,7 @@ from slidebox.core.component import BOUNDS
 from slidebox.registry import Entry, installed
 from slidebox.specs.structure import describe_type, unstructure
 from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.progress import log
 
 
 @attrs.frozen
@@ -33,6 +35,9 @@ class ComponentInfo:
 def plugins(name: str | None = None) -> list[ComponentInfo]:
     """Every installed component, or those of one name or kind."""
     found = [_describe(entry) for entry in installed().entries()]
+    for (kind, shared), count in Counter((info.kind, info.name) for info in found).items():
+        if count > 1:
+            log.warning("Warning: %s", installed().rivalry(kind, shared))
     if name is None:
         return found
     if chosen := [info for info in found if name in (info.name, info.kind)]:
