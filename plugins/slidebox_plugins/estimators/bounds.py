@@ -24,7 +24,8 @@ def check_bounds(estimator: Any, width: int) -> None:
         if (id(part), width) in seen:
             continue
         seen.add((id(part), width))
-        if isinstance(part, BaseEstimator):
+        # Those with a property for it, such as a vote, leave the width to their members.
+        if isinstance(part, BaseEstimator) and not hasattr(type(part), "n_features_in_"):
             # An estimator refuses rows of any other width than this. Ensembles then skip the
             # check of their members, so the narrowest on the way down is the one that holds.
             own = vars(part).get("n_features_in_")

@@ -2,7 +2,8 @@
 
 import inspect
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, Literal
 
@@ -61,11 +62,16 @@ def fitted(role: Role, name: str, options: Mapping[str, Any], examples: Training
     estimator = build(role, name, options, examples.seed)
     # With an option such as copy=false, the estimator would overwrite the rows.
     rows = examples.rows.copy() if _overwrites(estimator) else examples.rows
+    with _fitting, blaming(estimator, "be fitted"):
+        return estimator.fit(rows, examples.positive.astype(np.int64))
+
+
+@contextmanager
+def blaming(estimator: Any, action: str) -> Iterator[None]:
     try:
-        with _fitting:
-            return estimator.fit(rows, examples.positive.astype(np.int64))
+        yield
     except Exception as error:  # scikit-learn refuses options and data with many kinds
-        raise SlideboxError(f"{name} cannot be fitted: {error}") from None
+        raise SlideboxError(f"{type(estimator).__name__} cannot {action}: {error}") from None
 
 
 def _overwrites(estimator: Any) -> bool:

@@ -34,6 +34,7 @@ PARTS = [
     "sklearn.gaussian_process.kernels.ConstantKernel",
     "sklearn.gaussian_process.kernels.Product",
     "sklearn.gaussian_process.kernels.RBF",
+    "sklearn.multiclass._ConstantPredictor",
     "sklearn.neighbors._unsupervised.NearestNeighbors",
     "sklearn.tree._classes.DecisionTreeRegressor",
     "sklearn.tree._classes.ExtraTreeRegressor",
