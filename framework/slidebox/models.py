@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import fields_dict, frozen
+from attrs import evolve, fields_dict, frozen
 
 from slidebox.core.calibration import Calibration
 from slidebox.core.detector import Detector
@@ -62,7 +62,11 @@ def model_bytes(detector: Detector) -> bytes:
         detector.calibration,
     )
     members = {MANIFEST: json.dumps(unstructure(manifest), indent=1).encode()}
-    for folder, fitted in (("reducer", detector.projection), ("classifier", detector.scorer)):
+    for folder, fitted in (
+        ("reducer", detector.projection),
+        ("classifier", detector.scorer),
+        ("scanner", detector.pipeline.scanner),
+    ):
         for name, array in (fitted.arrays() if fitted else {}).items():
             np.save(content := io.BytesIO(), array, allow_pickle=False)
             members[f"{folder}/{name}.npy"] = content.getvalue()
@@ -81,6 +85,11 @@ def load(model: str | os.PathLike[str]) -> Detector:
         raise SlideboxError(f"Cannot load the model {model}: {error}".rstrip(".") + ".") from None
 
 
+def model_from_bytes(content: bytes) -> Detector:
+    """The inverse of `model_bytes`, for a model that is kept inside another."""
+    return _detector(_members(io.BytesIO(content)))
+
+
 def _is_model(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -94,7 +103,7 @@ def _checksum(members: Mapping[str, bytes]) -> bytes:
     return hashlib.sha256(json.dumps(digests).encode()).hexdigest().encode()
 
 
-def _members(path: Path) -> dict[str, bytes]:
+def _members(path: Path | io.BytesIO) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
             listing = archive.infolist()
@@ -154,6 +163,7 @@ def _detector(members: dict[str, bytes]) -> Detector:
     except SlideboxError as error:
         packages = ", ".join(f"{name} {version}" for name, version in manifest.packages.items())
         raise SlideboxError(f"{error} It was made with {packages}") from None
+    pipeline = evolve(pipeline, scanner=pipeline.scanner.restored(_arrays(members, "scanner")))
     width, projection = pipeline.feature_count, None
     if pipeline.reducer:
         projection = pipeline.reducer.restore(_arrays(members, "reducer"), width)

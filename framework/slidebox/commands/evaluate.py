@@ -18,7 +18,8 @@ from slidebox.specs.spec import Evaluation, Source
 from slidebox.specs.structure import structure
 from slidebox.support.errors import SlideboxError
 
-DEFAULT_PROTOCOLS = ("voc", "miss-rate")
+DEFAULT_PROTOCOLS = {2: ("voc", "miss-rate"), 3: ("moda", "per-view")}
+"""By the dimensions of the labels."""
 
 
 def evaluate(
@@ -39,9 +40,10 @@ def evaluate(
     if isinstance(model, Detector) or Path(model).suffix.lower() != ".jsonl":
         detector = model if isinstance(model, Detector) else load(model)
     own = detector.experiment.get("evaluation") if detector and not protocols else None
-    rules = structure(own or {"protocols": list(protocols or DEFAULT_PROTOCOLS)}, Evaluation)
 
     samples = read_sources([Source(os.fspath(labels), split=split)], Path())
+    usual = DEFAULT_PROTOCOLS[samples[0].boxes.shape[1] // 2]
+    rules = structure(own or {"protocols": list(protocols or usual)}, Evaluation)
     if label is None and detector and detector.label in class_names(samples):
         label = detector.label
     label = choose_label(samples, label)

@@ -25,10 +25,20 @@ class TrainingSet:
     """How many more fits may follow, for classifiers that start small."""
     jobs: int = 1
     """Threads to use. The result must not depend on it."""
+    views: int = 1
+    """A row is this many equal parts, one from each camera."""
+    aspects: Array | None = None
+    """(rows, views): how an object faces each view, from 1 (front) to -1 (rear), or NaN."""
 
     def subset(self, chosen: Indices | Mask) -> "TrainingSet":
         rows, positive, groups = self.rows[chosen], self.positive[chosen], self.groups[chosen]
-        return evolve(self, rows=rows, positive=positive, groups=groups)
+        aspects = None if self.aspects is None else self.aspects[chosen]
+        return evolve(self, rows=rows, positive=positive, groups=groups, aspects=aspects)
+
+    def reduced(self, rows: Floats) -> "TrainingSet":
+        """The same examples after a reducer, which mixes the views into one."""
+        aspects = None if self.aspects is None else self.aspects[:, :1]
+        return evolve(self, rows=rows, views=1, aspects=aspects)
 
     def folds(self, count: int) -> list[tuple[Indices, Indices]]:
         """Rows to fit and rows to hold out. Copies of one object are never on both sides."""

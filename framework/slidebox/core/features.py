@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from slidebox.support.arrays import Floats, Indices
+from slidebox.support.arrays import Floats, Indices, Mask
 
 BATCH_BYTES = 16 * 2**20
 
@@ -58,6 +58,20 @@ class Features(ABC):
         """These windows only, for a later stage to look at."""
         return Computed(len(indices), self.width, lambda chosen: self.rows(indices[chosen]))
 
+    def split(self, count: int) -> Sequence["Features"]:
+        """The columns as `count` equal parts, one for each view."""
+        if count == 1:
+            return [self]
+        return [Rows(part) for part in np.hsplit(self.matrix(), count)]
+
+    def present(self) -> Mask:
+        """Which windows are there at all. A view that does not see one gives a row of zeros."""
+        return np.concatenate([batch.any(axis=1) for batch in self.batches()])
+
+    def scored_by(self, score: Callable[["Features"], Floats]) -> Floats:
+        """`score(self)`. Features that are picked from others hand those over, for speed."""
+        return score(self)
+
 
 @frozen(eq=False)
 class Rows(Features):
@@ -74,6 +88,9 @@ class Rows(Features):
 
     def rows(self, indices: Indices) -> Floats:
         return self.values[indices]
+
+    def split(self, count: int) -> Sequence[Features]:
+        return [Rows(part) for part in np.hsplit(self.values, count)]
 
     def dot(self, weights: Floats) -> Floats:
         return self.values @ weights
@@ -117,6 +134,10 @@ class SideBySide(Features):
 
     def rows(self, indices: Indices) -> Floats:
         return np.hstack([part.rows(indices) for part in self.parts])
+
+    def split(self, count: int) -> Sequence[Features]:
+        fits = [part.width for part in self.parts] == [self.width // count] * count
+        return self.parts if fits else super().split(count)
 
     def dot(self, weights: Floats) -> Floats:
         total, start = np.zeros(len(self), np.float32), 0

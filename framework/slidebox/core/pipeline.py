@@ -39,7 +39,7 @@ class Pipeline:
 
     @property
     def feature_count(self) -> int:
-        return self.descriptor.length(self.window)
+        return self.scanner.view_count * self.descriptor.length(self.window)
 
     def open(self, image: Any) -> Scene:
         return self.scanner.open(image, self.window, self.descriptor)

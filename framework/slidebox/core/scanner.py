@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -14,7 +14,10 @@ from slidebox.core.component import Component
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features
 from slidebox.core.window import Window
-from slidebox.support.arrays import Boxes, Floats, Indices
+from slidebox.support.arrays import Array, Boxes, Floats, Indices
+
+if TYPE_CHECKING:
+    from slidebox.data.sample import Sample
 
 
 @frozen(eq=False)
@@ -55,6 +58,10 @@ class Scene(ABC):
         )
         return boxes_around(moved, size * (1 + zoom) ** rng.uniform(-1, 1, (len(boxes), 1)))
 
+    def aspects(self, boxes: Boxes, headings: Array) -> Array:
+        """(boxes, views): how each object faces each view, from 1 (front) to -1 (rear), or NaN."""
+        return np.full((len(boxes), 1), np.nan)
+
 
 class Scanner(Component, ABC):
     """Moves the window over an input."""
@@ -65,3 +72,28 @@ class Scanner(Component, ABC):
     @abstractmethod
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         """Decode an input: an image, or whatever else this scanner searches."""
+
+    @property
+    def view_count(self) -> int:
+        """A row of features is this many descriptions side by side."""
+        return 1
+
+    def prepared(self, samples: Sequence[Sample], seed: int, jobs: int) -> Scanner:
+        """This scanner with what it takes from the training data, such as the cameras."""
+        return self
+
+    def arrays(self) -> dict[str, Array]:
+        """What the model file keeps of `prepared`, for `restored`."""
+        return {}
+
+    def restored(self, arrays: Mapping[str, Array]) -> Scanner:
+        """The prepared scanner again. Check the arrays with `stored_array`."""
+        return self
+
+    def with_fewer_views(self) -> list[Scanner]:
+        """For the report: with all views masked but the first, then the first two, and so on."""
+        return []
+
+    def with_other_focus(self) -> list[Scanner]:
+        """For the report: with no focus of attention, then with ever stricter ones."""
+        return []

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from attrs import Factory, field, frozen
 
 from slidebox.support.arrays import Array, Boxes, Mask, as_mask, as_numbers, as_texts
@@ -34,10 +35,21 @@ class Sample:
     """Whether everything outside the boxes is known to be background."""
     crop: bool = False
     """Whether the one box is the window, cut out with little or nothing around it."""
+    headings: Array = field(
+        default=Factory(lambda self: [float("nan")] * len(self.boxes), takes_self=True),
+        converter=as_numbers,
+    )
+    """In 3D: the way that each object faces, in radians from X towards Y, or NaN."""
 
     def __attrs_post_init__(self) -> None:
         if not self.labels.shape == self.ignored.shape == (len(self.boxes),):
             raise ValueError(f"{self.name} must have one label and one ignored flag for each box.")
+
+    @property
+    def object_headings(self) -> Array:
+        """Unknown where the boxes were changed without them."""
+        fits = self.headings.shape == self.ignored.shape
+        return self.headings[~self.ignored] if fits else np.full(len(self.objects), np.nan)
 
     @property
     def objects(self) -> Boxes:

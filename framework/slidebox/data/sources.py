@@ -82,6 +82,7 @@ def of_class(samples: Iterable[Sample], label: str) -> list[Sample]:
     def narrow(sample: Sample) -> Sample:
         kept = np.isin(sample.labels, ["", label])
         boxes, labels, ignored = sample.boxes[kept], sample.labels[kept], sample.ignored[kept]
-        return evolve(sample, boxes=boxes, labels=labels, ignored=ignored)
+        headings = sample.headings[kept] if sample.headings.shape == kept.shape else ()
+        return evolve(sample, boxes=boxes, labels=labels, ignored=ignored, headings=headings)
 
     return [narrow(sample) for sample in samples]

@@ -40,7 +40,12 @@ def read_detections(path: Path, samples: Sequence[Sample]) -> list[Detections]:
             raise SlideboxError(
                 f"{path} has {'several lines' if lines else 'no line'} for {sample.name}."
             )
-        return lines[shared.index(max(shared))][1]
+        found = lines[shared.index(max(shared))][1]
+        if not len(found):
+            return Detections(sample.boxes[:0], [], [])
+        if found.boxes.shape[1] != sample.boxes.shape[1]:
+            raise SlideboxError(f"{path} and the labels are not both 2D or both 3D.")
+        return found
 
     return [of(sample) for sample in samples]
 

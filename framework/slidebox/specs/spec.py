@@ -37,6 +37,9 @@ class Data:
     validation: float = parameter(
         0.15, "The share of training images held back to set the threshold.", at_least=0, below=1
     )
+    held_together: int = parameter(
+        1, "Hold images back in runs of this many, where neighbours are alike.", at_least=1
+    )
 
 
 @frozen

@@ -47,6 +47,7 @@ def fit(
     """Train on samples of one class, and set the threshold on some that are held back."""
     require_objects(samples, "the training data")
     training, validation = hold_back(spec, samples)
+    spec = evolve(spec, scanner=spec.scanner.prepared(training, spec.seed, thread_count(jobs)))
     with one_blas_thread:
         trained = _bootstrap(spec, training, validation, label, thread_count(jobs))
     if trained.validation is None:
@@ -105,7 +106,8 @@ def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:
     first = min(wanted, settings.max_negatives)
     room = min(first + settings.rounds * settings.per_round, settings.max_negatives)
     pool = Pool(spec, positives, room)
-    pool.groups[:positives] = extract_positives(spec, samples, pool.rows[:positives], jobs)
+    origins = extract_positives(spec, samples, pool.rows[:positives], jobs)
+    pool.groups[:positives], pool.aspects[:positives] = origins
     pool.append(random_negatives(spec, samples, first, jobs))
     if not pool.negatives:
         raise SlideboxError(
@@ -120,7 +122,7 @@ def _fit_once(
 ) -> tuple[Detector, list[Candidate]]:
     projection = spec.reducer.fit(examples) if spec.reducer else None
     if projection:
-        examples = evolve(examples, rows=projection.apply(examples.rows))
+        examples = examples.reduced(projection.apply(examples.rows))
     candidates: list[Candidate] = []
     if searching and spec.search.values:
         classifier, candidates = search(classifier, spec.search, examples)

@@ -23,6 +23,7 @@ class Pool:
         )
         self.rows = np.empty((capacity, spec.feature_count), np.float32)
         self.groups = np.empty(capacity, np.int64)
+        self.aspects = np.full((capacity, spec.scanner.view_count), np.nan)
         self._boxes = np.empty((capacity, 2 * spec.scanner.dimensions))
         self.positives = self.count = positives
         self.room = negatives
@@ -34,7 +35,8 @@ class Pool:
     def examples(self, seed: int, rounds_left: int, jobs: int) -> TrainingSet:
         rows, groups = self.rows[: self.count], self.groups[: self.count]
         positive = np.arange(self.count) < self.positives
-        return TrainingSet(rows, positive, groups, seed, rounds_left, jobs)
+        views, aspects = self.aspects.shape[1], self.aspects[: self.count]
+        return TrainingSet(rows, positive, groups, seed, rounds_left, jobs, views, aspects)
 
     def known_negatives(self) -> tuple[Indices, Boxes]:
         return self.groups[self.positives : self.count], self._boxes[self.positives : self.count]

@@ -7,7 +7,7 @@ import numpy as np
 from slidebox.data.sample import Sample
 from slidebox.data.scenes import in_context
 from slidebox.specs.spec import Spec
-from slidebox.support.arrays import Floats, Indices, Mask
+from slidebox.support.arrays import Array, Floats, Indices, Mask
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 from slidebox.training.randomness import generator
@@ -18,27 +18,32 @@ def positive_count(spec: Spec, samples: Sequence[Sample]) -> int:
     return min(objects * _copies(spec), spec.training.max_positives)
 
 
-def extract_positives(spec: Spec, samples: Sequence[Sample], out: Floats, jobs: int) -> Indices:
-    """Fill `out`, and give the index of the sample that each row is from."""
+def extract_positives(
+    spec: Spec, samples: Sequence[Sample], out: Floats, jobs: int
+) -> tuple[Indices, Array]:
+    """Fill `out`, and give the index of the sample that each row is from, and its aspects."""
     training, sides = spec.training, 2 if spec.training.mirror else 1
     starts = np.cumsum([0] + [len(sample.objects) for sample in samples])
     chosen = _choose(starts[-1], _copies(spec), len(out), generator(spec.seed, "positives"))
 
-    def rows_of(index: int) -> Floats:
+    def rows_of(index: int) -> tuple[Floats, Array]:
         sample = in_context(samples[index], spec.window)
         scene, rng = spec.open(sample.image), generator(spec.seed, "jitter", index)
         objects, copies = np.nonzero(chosen[starts[index] : starts[index + 1]])
         boxes, moved, mirrored = sample.objects[objects], copies >= sides, copies % sides == 1
         boxes[moved] = scene.jitter(boxes[moved], training.shift, training.zoom, rng)
-        return np.vstack([scene.rows(boxes[~mirrored]), scene.rows(boxes[mirrored], mirror=True)])
+        rows = np.vstack([scene.rows(boxes[~mirrored]), scene.rows(boxes[mirrored], mirror=True)])
+        aspects = scene.aspects(boxes, sample.object_headings[objects])
+        return rows, np.vstack([aspects[~mirrored], aspects[mirrored]])
 
     used = [i for i in range(len(samples)) if chosen[starts[i] : starts[i + 1]].any()]
     groups, filled = np.empty(len(out), np.int64), 0
     results = track(ordered_map(rows_of, used, jobs), "Positives", len(used))
-    for index, rows in zip(used, results, strict=True):
-        out[filled : filled + len(rows)], groups[filled : filled + len(rows)] = rows, index
-        filled += len(rows)
-    return groups
+    aspects = np.empty((len(out), spec.scanner.view_count))
+    for index, (rows, facing) in zip(used, results, strict=True):
+        slots = slice(filled, filled + len(rows))
+        out[slots], groups[slots], aspects[slots], filled = rows, index, facing, slots.stop
+    return groups, aspects
 
 
 def _copies(spec: Spec) -> int:

@@ -22,7 +22,10 @@ def hold_back(spec: Spec, samples: Sequence[Sample]) -> tuple[list[Sample], list
         count = max(0, min(wanted, len(group) - 1))
         if with_objects and not count:
             break  # background alone validates nothing
-        held.update(generator(spec.seed, "validation").permutation(group)[:count].tolist())
+        length = spec.data.held_together
+        runs = [group[start : start + length] for start in range(0, len(group), length)]
+        order = generator(spec.seed, "validation").permutation(len(runs))
+        held.update([index for run in order for index in runs[run]][:count])
     training = [sample for i, sample in enumerate(samples) if i not in held]
     return training, [samples[i] for i in sorted(held)]
 

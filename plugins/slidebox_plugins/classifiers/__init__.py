@@ -1,10 +1,13 @@
 """Classifiers: from features to scores."""
 
 from slidebox import Component, hookimpl
+from slidebox_plugins.classifiers.best_shift import BestShift
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
+from slidebox_plugins.classifiers.pooled_views import PooledViews
 from slidebox_plugins.classifiers.rbf_svm import RbfSvm
+from slidebox_plugins.classifiers.view_ensemble import ViewEnsemble
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [LinearSvm, RbfSvm]
+    return [BestShift, LinearSvm, PooledViews, RbfSvm, ViewEnsemble]

@@ -2,8 +2,9 @@
 
 from slidebox import Component, hookimpl
 from slidebox_plugins.scanners.pyramid import Pyramid
+from slidebox_plugins.scanners.sliding_box import SlidingBox
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Pyramid]
+    return [Pyramid, SlidingBox]

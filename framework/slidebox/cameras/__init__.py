@@ -1,0 +1,1 @@
+"""Calibrated cameras, their files, and the geometry of several views."""

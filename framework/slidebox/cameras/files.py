@@ -1,0 +1,190 @@
+"""From calibration files to cameras. docs/multi-view.md lists the formats."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from slidebox.cameras.camera import Camera
+from slidebox.cameras.storage import SUFFIXES, read_table
+from slidebox.images.files import list_files
+from slidebox.support.arrays import Array
+from slidebox.support.errors import SlideboxError
+
+KEYS = {
+    "matrix": ("matrix", "k", "camera_matrix"),
+    "distortion": ("distortion", "distortions", "distcoef", "distortion_coefficients", "dist"),
+    "rotation": ("rotation", "r", "rvec"),
+    "translation": ("translation", "t", "tvec"),
+    "size": ("size", "resolution", "imgsize"),
+}
+"""The names that one value has in different formats."""
+
+
+def read_cameras(path: str | os.PathLike[str]) -> tuple[Camera, ...]:
+    """The cameras of a calibration file, or of a folder of them in the order of their names."""
+    path = Path(path)
+    files = list_files(path, SUFFIXES) if path.is_dir() else [path]
+    cameras = []
+    for file, *intrinsics in _pairs(files):
+        try:
+            with np.errstate(all="ignore"):
+                cameras += _read(file, *intrinsics)
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+            names = " with ".join(map(str, (file, *intrinsics)))
+            raise SlideboxError(
+                f"Cannot read the calibration {names}: {reason.rstrip('.')}."
+            ) from None
+    if not cameras:
+        raise SlideboxError(f"There is no camera in {path}.")
+    return tuple(cameras)
+
+
+def _pairs(files: list[Path]) -> Iterator[tuple[Path, ...]]:
+    """Each file of poses (extr*) with the file of its lenses (intr*), and other files alone."""
+    for file in files:
+        if file.name.startswith("extr"):
+            name = "intr" + file.name[4:]
+            partners = [other for other in (*files, file.with_name(name)) if other.name == name]
+            # WILDTRACK's frames are undistorted, and go with intrinsic_zero.
+            yield file, max(partners, key=lambda other: other.parent.name == "intrinsic_zero")
+        elif len(files) == 1 or not file.name.startswith("intr"):
+            yield (file,)
+
+
+def _read(file: Path, intrinsics: Path | None = None) -> list[Camera]:
+    table = read_table(file)
+    if file.suffix.lower() not in SUFFIXES - {".txt"}:
+        return _of_words(table, file.stem)
+    if intrinsics and "names" in table:
+        return _easymocap(read_table(intrinsics) | table)
+    if intrinsics:
+        return [_looking_down(_camera(read_table(intrinsics) | table, file.stem[5:]))]
+    if isinstance(table, list):
+        table = {"cameras": table}
+    if "intrinsic" in table and "geometry" in table:
+        return [_tsai(table, file.stem)]
+    if "camera_matrix" in table:
+        return [_opencv_sample(table, file.stem)]
+    if listed := table.get("cameras") or table.get("camera"):
+        return [_camera(each, str(number)) for number, each in enumerate(listed, 1)]
+    if not all(isinstance(each, dict) for each in table.values()):
+        raise ValueError("it is in none of the known formats")
+    return [_camera(each, name) for name, each in table.items() if name != "metadata"]
+
+
+def _camera(table: dict[str, Any], name: str) -> Camera:
+    name = str(table.get("name", name))
+    if table.get("fisheye"):
+        raise ValueError(f"{name} is a fisheye camera, which is not supported")
+    if "fx" in table:
+        return _voxelpose(table, name)
+    values = {key: table[alias] for key in KEYS for alias in KEYS[key] if alias in table}
+    size = _size(values["size"]) if "size" in values else None
+    if "projection" in table:
+        return evolve(Camera.from_projection(table["projection"], name), size=size)
+    if "rt" in table:
+        pose = _array(table["rt"]).reshape(3, 4)
+        values |= {"rotation": pose[:, :3], "translation": pose[:, 3]}
+    return Camera(
+        matrix=values["matrix"],
+        rotation=_rotation(values["rotation"]),
+        translation=values["translation"],
+        distortion=values.get("distortion", ()),
+        kappa=float(table.get("kappa", 0)),
+        size=size,
+        name=name,
+    )
+
+
+def _voxelpose(table: dict[str, Any], name: str) -> Camera:
+    """Its T is the camera's centre, not a translation."""
+    rotation, (k1, k2, k3) = _rotation(table["r"]), _array(table["k"])
+    return Camera(
+        matrix=[[table["fx"], 0, table["cx"]], [0, table["fy"], table["cy"]], [0, 0, 1]],
+        rotation=rotation,
+        translation=-rotation @ _array(table["t"]),
+        distortion=[k1, k2, *_array(table["p"]), k3],
+        name=name,
+    )
+
+
+def _easymocap(table: dict[str, Any]) -> list[Camera]:
+    """Only the cameras that have a pose."""
+    return [
+        _camera({key: table[f"{key}_{name}".lower()] for key in ("k", "dist", "r", "t")}, name)
+        for name in table["names"]
+    ]
+
+
+def _opencv_sample(table: dict[str, Any], name: str) -> Camera:
+    """Without a pose of its own, the world is the first chessboard."""
+    if "extrinsic_parameters" in table:
+        pose = _array(table["extrinsic_parameters"])
+        table = {"rvec": pose[:3], "tvec": pose[3:6]} | table
+    if "image_width" in table:
+        table = table | {"size": [table["image_width"], table["image_height"]]}
+    return _camera(table, name)
+
+
+def _tsai(table: dict[str, Any], name: str) -> Camera:
+    from scipy.spatial.transform import Rotation
+
+    given = table["geometry"] | table["intrinsic"] | table["extrinsic"]
+    focal, kappa, sx, dpx, dpy, cx, cy = (
+        float(given[key]) for key in ("focal", "kappa1", "sx", "dpx", "dpy", "cx", "cy")
+    )
+    angles = _array([given[key] for key in ("rx", "ry", "rz")])
+    return Camera(
+        matrix=[[focal * sx / dpx, 0, cx], [0, focal / dpy, cy], [0, 0, 1]],
+        rotation=Rotation.from_euler("xyz", angles).as_matrix(),
+        translation=[given[key] for key in ("tx", "ty", "tz")],
+        kappa=kappa * focal**2,
+        size=_size([given["width"], given["height"]]),
+        name=str(table.get("name", name)),
+    )
+
+
+def _of_words(words: list[str], name: str) -> list[Camera]:
+    """A 3x4 matrix, perhaps after PMVS's word CONTOUR, or Middlebury's lines of name, K, R, t."""
+    if len(words) == 12 or (len(words) == 13 and words[0] == "CONTOUR"):
+        return [Camera.from_projection(words[-12:], name)]
+    if len(words) % 22 != 1 or words[0] != str(len(words) // 22):
+        raise ValueError("it is neither a 3x4 matrix nor a count and lines of name, K, R and t")
+    lines = [words[start : start + 22] for start in range(1, len(words), 22)]
+    return [_camera({"k": w[1:10], "r": w[10:19], "t": w[19:]}, w[0]) for w in lines]
+
+
+def _looking_down(camera: Camera) -> Camera:
+    """MultiviewX sees at negative depth. Read plainly, it is upside down and faces the sky."""
+    rotation = np.array(camera.rotation)
+    if camera.centre[2] > 0 and rotation[1, 2] > 0 and rotation[2, 2] > 0:
+        return evolve(camera, rotation=-rotation, translation=-np.array(camera.translation))
+    return camera
+
+
+def _array(values: Any) -> Array:
+    array = np.asarray(values, np.float64).reshape(-1)
+    if not (np.abs(array) < 1e15).all():
+        raise ValueError("a number is too large or not finite")
+    return array
+
+
+def _size(values: Any) -> tuple[int, int]:
+    width, height = _array(values).tolist()
+    return round(width), round(height)
+
+
+def _rotation(values: Any) -> Array:
+    """From a matrix, or from a Rodrigues vector."""
+    from scipy.spatial.transform import Rotation
+
+    numbers = _array(values)
+    if len(numbers) not in (3, 9):
+        raise ValueError("the rotation must have 3 or 9 numbers")
+    matrix = Rotation.from_rotvec(numbers).as_matrix() if len(numbers) == 3 else numbers
+    return np.reshape(matrix, (3, 3))

@@ -1,0 +1,89 @@
+"""Pieringer's best collection of aspects: the highest score of any circular shift of the views."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from attrs import evolve, frozen
+
+from slidebox import (
+    Array,
+    Classifier,
+    Features,
+    Floats,
+    Indices,
+    Pipeline,
+    Rows,
+    Scorer,
+    SideBySide,
+    TrainingSet,
+    parameter,
+)
+from slidebox_plugins.classifiers.linear_svm import LinearSvm
+from slidebox_plugins.classifiers.nesting import nested, stored_views, unnested
+
+
+@frozen(kw_only=True)
+class BestShift(Classifier):
+    """Learns objects with their most frontal view first, and tries each view as the first.
+
+    The views must be in their order round the region.
+    """
+
+    name = "best-shift"
+
+    classifier: Classifier = parameter(LinearSvm(), "The classifier of the aligned views.")
+
+    def check(self, pipeline: Pipeline) -> None:
+        self.classifier.check(pipeline)
+
+    def fit(self, examples: TrainingSet) -> Scorer:
+        views, count = examples.views, len(examples.rows)
+        if views == 1:
+            return _Shifts(self.classifier.fit(examples), views)
+        aspects = np.full((count, views), np.nan) if examples.aspects is None else examples.aspects
+        known, frontal = np.isfinite(aspects).all(axis=1), aspects.argmax(axis=1)
+        shifts = np.where(known, frontal, np.arange(count) % views)
+        draft = _Shifts(self.classifier.fit(_shifted(examples, shifts)), views)
+        # A scan keeps the best shift, so that is the one at which background must score low.
+        shifts = np.where(known, frontal, draft.each(Rows(examples.rows)).argmax(axis=0))
+        return _Shifts(self.classifier.fit(_shifted(examples, shifts)), views)
+
+    def restore(self, arrays: Mapping[str, Array], width: int) -> Scorer:
+        views = stored_views(arrays, width)
+        return _Shifts(self.classifier.restore(unnested(arrays, "aligned"), width), views)
+
+
+def _shifted(examples: TrainingSet, shifts: Indices) -> TrainingSet:
+    count, views = len(shifts), examples.views
+    order = np.arange(count)[:, None], (shifts[:, None] + np.arange(views)) % views
+    rows = examples.rows.reshape(count, views, -1)[order].reshape(count, -1)
+    aspects = None if examples.aspects is None else examples.aspects[order]
+    return evolve(examples, rows=rows, aspects=aspects)
+
+
+@frozen(eq=False)
+class _Shifts(Scorer):
+    aligned: Scorer
+    views: int
+
+    @property
+    def floor(self) -> float:
+        return self.aligned.floor
+
+    @property
+    def boundary(self) -> float:
+        return self.aligned.boundary
+
+    def each(self, features: Features) -> Floats:
+        """(shifts, windows)."""
+        if self.views == 1:
+            return self.aligned.score(features)[None]
+        parts = list(features.split(self.views))
+        turns = (SideBySide(parts[shift:] + parts[:shift]) for shift in range(self.views))
+        return np.array([self.aligned.score(turn) for turn in turns])
+
+    def score(self, features: Features) -> Floats:
+        return np.asarray(self.each(features).max(axis=0))
+
+    def arrays(self) -> dict[str, Array]:
+        return {"views": np.array(self.views)} | nested(self.aligned.arrays(), "aligned")

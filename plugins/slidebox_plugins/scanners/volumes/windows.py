@@ -1,0 +1,142 @@
+"""The windows that volumes have in one view, and their features.
+
+Thousands of volumes project to nearly the same windows. Each is therefore snapped to the nearest
+level of a pyramid and the nearest cell on it, and only the levels' used parts are described.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Boxes,
+    Descriptor,
+    Features,
+    Floats,
+    Indices,
+    Lattice,
+    Mask,
+    Picture,
+    Rows,
+    Window,
+    boxes_around,
+    centres,
+    sizes,
+    volumes,
+    window_rows,
+)
+
+
+@frozen
+class Ladder:
+    """The places that a window can take. A place is a level, a column and a row."""
+
+    window: Window
+    descriptor: Descriptor
+    scale_step: float
+
+    @property
+    def stride(self) -> int:
+        step = self.descriptor.step
+        return step * math.ceil(min(self.window.size) / 16 / step)
+
+    def snap(self, outlines: Boxes) -> Indices:
+        """Fitted as in 2D: a tall object by its height, and any other by its area."""
+        width, height = self.window.object
+        tall = height >= 1.5 * width
+        zoom = (
+            sizes(outlines)[:, 1] / height if tall else np.sqrt(volumes(outlines) / width / height)
+        )
+        levels = np.round(np.log(zoom) / math.log(self.scale_step))[:, None]
+        corners = centres(outlines) / self.scale_step**levels - np.divide(self.window.size, 2)
+        return np.hstack([levels, np.round(corners / self.stride)]).astype(np.int64)
+
+    def cut(self, picture: Picture, places: Indices, mirror: bool = False) -> Floats:
+        """The features of each window, cut out alone."""
+        middles = places[:, 1:] * self.stride + np.divide(self.window.size, 2)
+        boxes = boxes_around(middles, np.array(self.window.object))
+        boxes *= self.scale_step ** places[:, :1].astype(np.float64)
+        return window_rows(picture, boxes, self.window, self.descriptor, mirror)
+
+    def describe(self, picture: Picture, first: Sequence[int], lattice: Lattice) -> Features:
+        """The features of a block of windows on one level, from the place `first` on."""
+        zoom, margin = self.scale_step ** first[0], self.descriptor.margin
+        x, y = ((index * self.stride - margin) * zoom for index in first[1:])
+        planes = picture.sample((x, y), (zoom, zoom), lattice.extent(margin))
+        return self.descriptor.describe(planes, lattice)
+
+
+@frozen(eq=False)
+class Plan:
+    """How to describe some volumes in one view. It does not depend on the pixels."""
+
+    ladder: Ladder
+    blocks: list[tuple[list[int], Lattice]]
+    singles: Indices
+    """Places too scattered to be worth a block."""
+    picks: Indices
+    """Each volume's window, counted through the blocks and then the singles; -1 if unseen."""
+
+    @classmethod
+    def of(cls, ladder: Ladder, places: Indices, seen: Mask) -> "Plan":
+        margin, blocks, start = ladder.descriptor.margin, [], 0
+        single_area = math.prod(Lattice(ladder.window, 1, 1, 1).extent(margin))
+        picks, scattered = np.full(len(seen), -1), seen.copy()
+        for level in np.unique(places[seen, 0]):
+            (members,) = (seen & (places[:, 0] == level)).nonzero()
+            first = places[members].min(axis=0)
+            _, x, y = (places[members] - first).T
+            lattice = Lattice(ladder.window, ladder.stride, int(x.max()) + 1, int(y.max()) + 1)
+            within = y * lattice.columns + x
+            if math.prod(lattice.extent(margin)) < len(np.unique(within)) * single_area:
+                blocks.append((first.tolist(), lattice))
+                picks[members], scattered[members] = start + within, False
+                start += len(lattice)
+        singles, which = np.unique(places[scattered], axis=0, return_inverse=True)
+        picks[scattered] = start + which.reshape(-1)
+        return cls(ladder, blocks, singles, picks)
+
+    def features(self, picture: Picture) -> Features:
+        parts = [self.ladder.describe(picture, *block) for block in self.blocks]
+        return Picked([*parts, Rows(self.ladder.cut(picture, self.singles))], self.picks)
+
+
+@frozen(eq=False)
+class Picked(Features):
+    """Windows picked from several sets by their number through all of them; zeros for -1."""
+
+    parts: Sequence[Features]
+    picks: Indices
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    @property
+    def width(self) -> int:
+        return self.parts[0].width
+
+    def rows(self, indices: Indices) -> Floats:
+        rows, picks = np.zeros((len(indices), self.width), np.float32), self.picks[indices]
+        starts = np.cumsum([0, *map(len, self.parts)])
+        owners = np.searchsorted(starts, picks, side="right") - 1
+        for owner in np.unique(owners[owners >= 0]):
+            rows[owners == owner] = self.parts[owner].rows(picks[owners == owner] - starts[owner])
+        return rows
+
+    def dot(self, weights: Floats) -> Floats:
+        return self._each(lambda part: part.dot(weights), np.zeros(1, np.float32))
+
+    def scored_by(self, score: Callable[[Features], Floats]) -> Floats:
+        return self._each(score, score(Rows(np.zeros((1, self.width), np.float32))))
+
+    def present(self) -> Mask:
+        return self.picks >= 0
+
+    def take(self, indices: Indices) -> Features:
+        return Picked(self.parts, self.picks[indices])
+
+    def _each(self, score: Callable[[Features], Floats], unseen: Floats) -> Floats:
+        scores = [score(part) for part in self.parts if len(part)]
+        return np.concatenate([*scores, unseen])[self.picks]
