@@ -23,7 +23,7 @@ class Cascade(Scorer):
         return scores
 
     def arrays(self) -> dict[str, Array]:
-        return self.first.arrays() | self.second.arrays()
+        return self.first.arrays() | self.second.arrays() | {"cut": np.array(self.cut)}
 
     def fold(self, matrix: Floats, offset: Floats) -> "Cascade":
         second = AffineMap(matrix, offset).then(self.second)

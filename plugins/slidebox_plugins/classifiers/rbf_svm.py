@@ -24,6 +24,8 @@ from slidebox_plugins.classifiers.linear_svm import LinearSvm, total_variance
 
 BATCH = 512
 FIRST_WORKING_SET = 2000
+MINING_CUT = -0.25
+"""An unmined first stage passes much of every image, and mining wants only the hardest of it."""
 
 
 @frozen(kw_only=True)
@@ -48,7 +50,11 @@ class RbfSvm(Classifier):
         linear = LinearSvm().fit(examples)
         gamma = 1 / total_variance(examples.rows) if self.gamma == "scale" else self.gamma
         expansion = _solve(examples, linear, self.C, gamma)
-        return Cascade(linear, self.first_stage_cut, expansion) if self.first_stage else expansion
+        if not self.first_stage:
+            return expansion
+        mining = examples.rounds_left > 0
+        cut = max(self.first_stage_cut, MINING_CUT) if mining else self.first_stage_cut
+        return Cascade(linear, cut, expansion)
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> Scorer:
         vectors = stored_array(arrays, "vectors", (None, width))
@@ -59,7 +65,8 @@ class RbfSvm(Classifier):
         expansion = KernelExpansion(Gaussians(vectors, gamma), coefficients, intercept)
         if not self.first_stage:
             return expansion
-        return Cascade(LinearScorer.restore(arrays, width), self.first_stage_cut, expansion)
+        cut = float(stored_array(arrays, "cut", (), np.float64))
+        return Cascade(LinearScorer.restore(arrays, width), cut, expansion)
 
 
 class Gaussians:
