@@ -9,6 +9,8 @@ import attrs
 
 from slidebox.core.component import BOUNDS
 from slidebox.registry import Entry, installed
+from slidebox.specs.files import DEFAULT_TABLES
+from slidebox.specs.spec import Spec
 from slidebox.specs.structure import describe_type, unstructure
 from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.progress import log
@@ -49,16 +51,18 @@ def plugins(name: str | None = None) -> list[ComponentInfo]:
 def parameters_of(table: type) -> list[ParameterInfo]:
     """The keys of a component's table, or of any other table of a spec."""
     hints = typing.get_type_hints(table)
+    filled = DEFAULT_TABLES if table is Spec else {}
 
     def describe(field: "attrs.Attribute[object]") -> ParameterInfo:
         bounds = [
-            f"{name.replace('_', ' ')} {field.metadata[name]:g}"
+            f"{name.replace('_', ' ')} {field.metadata[name]:,.12g}"
             for name in BOUNDS
             if name in field.metadata
         ]
         accepts = ", ".join([describe_type(hints.get(field.name)), *bounds])
         text = field.metadata.get("help", "")
-        return ParameterInfo(field.name, accepts, _as_written(field.default), text)
+        default = filled.get(field.name, field.default)
+        return ParameterInfo(field.name, accepts, _as_written(default), text)
 
     return [describe(field) for field in attrs.fields(table) if field.init]
 
@@ -68,7 +72,16 @@ def _as_written(default: object) -> str:
         return "required"
     if default is None or hasattr(default, "factory"):
         return "optional"
-    return json.dumps(unstructure(default), default=repr)
+    return _inline(unstructure(default))
+
+
+def _inline(value: object) -> str:
+    """As TOML has it on one line. A component is shown by its name."""
+    if isinstance(value, dict) and "name" not in value:
+        return f"{{ {', '.join(f'{key} = {_inline(item)}' for key, item in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return json.dumps(value["name"] if isinstance(value, dict) else value, default=repr)
 
 
 def _describe(entry: Entry) -> ComponentInfo:

@@ -19,7 +19,8 @@ from slidebox.support.errors import SlideboxError
 Kind = TypeVar("Kind", bound=Component)
 
 WINDOWS = Window((32, 32), (26.0, 26.0)), Window((32, 48), (24.0, 40.0))
-MOST_CHANGES = 3
+CHANGES = st.sampled_from([0, 1, 2, 2, 3, 3, 3, 3])
+"""How many parameters to change. Hypothesis begins with the first, which gives the defaults."""
 
 
 def build(component: type[Kind], window: Window, changes: Mapping[str, Any]) -> Kind:
@@ -46,7 +47,7 @@ def components(draw: st.DrawFn, component: type[Kind], window: Window = WINDOWS[
     }
     keys = [key for key, values in options.items() if not values.is_empty]
     changes: dict[str, Any] = {}
-    for key in draw(st.permutations(keys))[: draw(st.integers(0, MOST_CHANGES))]:
+    for key in draw(st.permutations(keys))[: draw(CHANGES)]:
         tried = changes | {key: draw(options[key])}
         try:
             built, changes = build(component, window, tried), tried
