@@ -1,0 +1,61 @@
+"""The docs are current, and their Python runs.
+
+A page's `python` blocks run in order in one namespace, in a fresh folder that holds `experiments/`,
+the quickstart's `model.slidebox` and a `photo.jpg`. To leave a block out, put
+`<!-- not run: the reason -->` on the line before it.
+"""
+
+import copy
+import re
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from skimage import data
+
+from slidebox.registry import installed
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^(?P<before>.*)\n```(?:python|py)\n(?P<code>(?s:.*?))^```", re.MULTILINE)
+# A generated block quotes the tutorial's package, which .ci/plugins installs and runs.
+LEFT_OUT = re.compile(r"<!-- (not run|generated): \S.* -->")
+
+
+def examples(text):
+    """Each block, padded so that a traceback gives the page's line numbers."""
+    return [
+        "\n" * text.count("\n", 0, block.start("code")) + block["code"]
+        for block in BLOCK.finditer(text)
+        if not LEFT_OUT.fullmatch(block["before"])
+    ]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page.read_text())], ids=lambda page: page.name
+)
+def test_the_examples_run(page, quickstart, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "experiments", tmp_path / "experiments")
+    shutil.copy(quickstart.folder / "model.slidebox", tmp_path)
+    Image.fromarray(data.astronaut()[:256, 100:356]).save(tmp_path / "photo.jpg")
+    monkeypatch.chdir(tmp_path)
+    # What an example registers must not reach other tests.
+    monkeypatch.setattr(installed(), "_tables", copy.deepcopy(installed()._tables))
+    namespace = {"__name__": "__main__"}
+    for code in examples(page.read_text()):
+        exec(compile(code, page, "exec"), namespace)
+
+
+def test_only_marked_blocks_are_left_out():
+    page = "\n```python\na\n```\n<!-- not run: slow -->\n```python\nb\n```\n\n```python\nc\n```\n"
+    assert [code.strip() for code in examples(page)] == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "<!-- generated:" in page.read_text()], ids=lambda p: p.name
+)
+def test_generated_blocks_are_current(page):
+    regenerated = runpy.run_path(ROOT / "docs/generate.py")["regenerated"]
+    assert page.read_text() == regenerated(page.read_text()), "Run `python docs/generate.py`."
