@@ -17,6 +17,7 @@ from slidebox.core.window import Window
 from slidebox.support.arrays import Array, Boxes, Floats, Indices
 
 if TYPE_CHECKING:
+    from slidebox.cameras.views import Rig
     from slidebox.data.sample import Sample
 
 
@@ -77,6 +78,11 @@ class Scanner(Component, ABC):
     def view_count(self) -> int:
         """A row of features is this many descriptions side by side."""
         return 1
+
+    @property
+    def rig(self) -> Rig | None:
+        """The cameras that an input has a frame from, and the region searched, if there are any."""
+        return None
 
     def prepared(self, samples: Sequence[Sample], seed: int, jobs: int) -> Scanner:
         """This scanner with what it takes from the training data, such as the cameras."""

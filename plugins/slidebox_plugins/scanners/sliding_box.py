@@ -112,6 +112,10 @@ class SlidingBox(Scanner):
     def view_count(self) -> int:
         return len(self.views) or (len(self.site.layout.rig.cameras) if self.site else 1)
 
+    @property
+    def rig(self) -> Rig | None:
+        return Rig(self.site.layout.rig.cameras, self.site.layout.region) if self.site else None
+
     def prepared(self, samples: Sequence[Sample], seed: int, jobs: int) -> "SlidingBox":
         layout = Layout.of(samples, self.region, self.size)
         self.numbers(layout.rig)
