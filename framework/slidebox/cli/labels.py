@@ -8,6 +8,8 @@ from typer import Argument, Option, Typer
 
 import slidebox
 from slidebox.cli.options import Jobs
+from slidebox.support.errors import SlideboxError
+from slidebox.support.escaping import printable
 
 app = Typer()
 
@@ -27,3 +29,45 @@ def evaluate(
     print(
         json.dumps(slidebox.evaluate(model, labels, split, protocol or (), label, jobs), indent=2)
     )
+
+
+@app.command()
+def check(
+    labels: Annotated[Path, Argument(help="A label file or folder.")],
+    split: Annotated[str | None, Option(help="One of the data set's own splits.")] = None,
+    format: Annotated[str | None, Option(help="A format's name; recognised by default.")] = None,
+    draw: Annotated[Path, Option(help="A folder for drawings of multi-view data.")] = Path("check"),
+    jobs: Jobs = None,
+) -> None:
+    """Count labels, list their problems, and draw multi-view data into each view."""
+    found = slidebox.check(labels, split, format, draw, jobs)
+    print(f"Format: {found.format}")
+    unit = "Instants" if len(found.sizes) == 3 else "Images"
+    print(f"{unit}: {found.images}, {found.without_objects} of them without objects")
+    counts = ", ".join(f"{count} {printable(name)}" for name, count in found.objects.items())
+    print(f"Objects: {counts or 'none'}; {found.ignored} ignored")
+    for axis, (least, median, most) in found.sizes.items():
+        print(f"  {axis}: {least:g} to {most:g}, median {median:g}")
+    if found.drawings:
+        print(f"Drawings: {len(found.drawings)} in {draw}")
+    print(f"Problems: {len(found.problems)}", *map(printable, found.problems), sep="\n  ")
+    if found.problems:
+        raise SlideboxError("The labels have problems.")
+
+
+@app.command()
+def lift(
+    model: Annotated[str, Argument(help="A 2D model.")],
+    calibration: Annotated[Path, Argument(help="A calibration file or folder.")],
+    out: Annotated[Path, Option("--out", "-o", help="The multi-view model to write.")],
+    region: Annotated[
+        tuple[float, float, float, float, float, float],
+        Option(help="The low corner's X, Y and Z, then the high corner's."),
+    ],
+    size: Annotated[tuple[float, float, float], Option(help="The object's extent in X, Y and Z.")],
+    volume: Annotated[str, Option(help="box, on the region's floor, or sphere.")] = "box",
+    step: Annotated[float | None, Option(help="Between volumes; half a width by default.")] = None,
+    pool: Annotated[str, Option(help="mean, median, min or max of the views' scores.")] = "mean",
+) -> None:
+    """Use a 2D model on a rig of cameras, with no training."""
+    slidebox.lift(model, calibration, region, size, volume, step, pool).save(out)
