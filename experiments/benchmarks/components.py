@@ -37,7 +37,11 @@ def their_lbp(image):
 def descriptors():
     their_hog = partial(hog, cells_per_block=(2, 2), transform_sqrt=True)
     for task, ours, theirs in [
-        ("`hog`, colour", partial(our_features, "hog", RGB), partial(their_hog, RGB, channel_axis=2)),
+        (
+            "`hog`, colour",
+            partial(our_features, "hog", RGB),
+            partial(their_hog, RGB, channel_axis=2),
+        ),
         ("`hog`, grey", partial(our_features, "hog", GREY), partial(their_hog, GREY)),
         ("`lbp`", partial(our_features, "lbp", GREY), partial(their_lbp, GREY)),
     ]:

@@ -1,6 +1,6 @@
 """Our linear SVM against scikit-learn's, on the last round of an experiment's training rows.
 
-    python linear_solver.py ../inria-hog-svm.toml
+python linear_solver.py ../inria-hog-svm.toml
 """
 
 import multiprocessing
@@ -27,17 +27,23 @@ def measure(name, fit, examples):
         weights, bias = fit()
     seconds = time.perf_counter() - started
     grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-    margins = np.where(examples.positive, 1, -1) * (examples.rows @ weights.astype(np.float32) + bias)
+    margins = np.where(examples.positive, 1, -1) * (
+        examples.rows @ weights.astype(np.float32) + bias
+    )
     objective = weights @ weights / 2 + COST * np.square((1 - margins).clip(min=0)).sum()
     print(f"| {name} | {seconds:.2f} s | {grown:.0f} MB | {objective:.3f} |", flush=True)
 
 
 def main():
     spec = slidebox.load_spec(sys.argv[1])
-    examples = slidebox.fit(spec, slidebox.read_sources(spec.data.train, Path(data_folder()))).examples
+    examples = slidebox.fit(
+        spec, slidebox.read_sources(spec.data.train, Path(data_folder()))
+    ).examples
 
     def ours():
-        scorer = slidebox.structure({"name": "linear-svm", "C": COST}, slidebox.Classifier).fit(examples)
+        scorer = slidebox.structure({"name": "linear-svm", "C": COST}, slidebox.Classifier).fit(
+            examples
+        )
         return scorer.weights, scorer.bias
 
     def liblinear(dual):
@@ -51,7 +57,9 @@ def main():
         ("`LinearSVC`, dual", lambda: liblinear(True)),
         ("`LinearSVC`, primal", lambda: liblinear(False)),
     ]:
-        process = multiprocessing.get_context("fork").Process(target=measure, args=(name, fit, examples))
+        process = multiprocessing.get_context("fork").Process(
+            target=measure, args=(name, fit, examples)
+        )
         process.start()
         process.join()
 

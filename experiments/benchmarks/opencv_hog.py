@@ -37,7 +37,9 @@ def main():
     ]:
         cv2.setNumThreads(threads)
         bgr = image[..., ::-1].copy() if image.ndim == 3 else image
-        peer = partial(hog.detectMultiScale, bgr, winStride=(8, 8), padding=their_padding, scale=1.05)
+        peer = partial(
+            hog.detectMultiScale, bgr, winStride=(8, 8), padding=their_padding, scale=1.05
+        )
         row(name, *race(partial(detector.detect, image, threads=threads), peer))
 
 

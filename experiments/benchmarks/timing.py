@@ -9,7 +9,7 @@ from PIL import Image
 
 
 def photo(width, height):
-    """A colour photo that ships with scikit-image, tiled rather than blurred when it is too small."""
+    """A colour photo of scikit-image's, tiled rather than blurred when it is too small."""
     source = skimage.data.stereo_motorcycle()[0]
     if width <= source.shape[1] and height <= source.shape[0]:
         return np.array(Image.fromarray(source).resize((width, height)))

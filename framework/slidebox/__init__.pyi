@@ -32,6 +32,7 @@ from .core.boxes import share_inside as share_inside
 from .core.boxes import sizes as sizes
 from .core.boxes import volumes as volumes
 from .core.calibration import Calibration as Calibration
+from .core.cell_descriptor import CellDescriptor as CellDescriptor
 from .core.classifier import Classifier as Classifier
 from .core.classifier import LinearScorer as LinearScorer
 from .core.classifier import Scorer as Scorer
@@ -61,12 +62,12 @@ from .core.scanner import Windows as Windows
 from .core.suppressor import Suppressor as Suppressor
 from .core.window import Lattice as Lattice
 from .core.window import Window as Window
+from .data.crops import in_context as in_context
 from .data.format import DataFormat as DataFormat
 from .data.labelled import ImageIndex as ImageIndex
 from .data.labelled import Mark as Mark
 from .data.labelled import labelled_image as labelled_image
 from .data.sample import Sample as Sample
-from .data.scenes import in_context as in_context
 from .data.sources import read_sources as read_sources
 from .evaluation.ablations import Effort as Effort
 from .evaluation.ablations import gain_per_camera as gain_per_camera

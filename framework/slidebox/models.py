@@ -11,6 +11,8 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
+from importlib import resources
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,15 @@ import numpy as np
 from attrs import evolve, fields_dict, frozen
 
 from slidebox.core.calibration import Calibration
+from slidebox.core.classifier import Scorer
 from slidebox.core.detector import Detector
 from slidebox.core.pipeline import Pipeline
+from slidebox.core.reducer import AffineMap, Projection
+from slidebox.core.second_look import Fusion, Rescoring, SecondLook
 from slidebox.registry import installed
 from slidebox.specs.structure import structure, unstructure
 from slidebox.support.arrays import Array
-from slidebox.support.errors import SlideboxError
+from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.limits import MAX_MODEL_BYTES
 from slidebox.support.outputs import refuse_to_replace, write_whole
 
@@ -40,6 +45,9 @@ class Manifest:
     packages: dict[str, str]
     """The version of each package that a part came from."""
     calibration: Calibration | None = None
+    second_look: dict[str, Any] | None = None
+    """The pipeline whose features it reads."""
+    fusion: Fusion | None = None
 
 
 def save(detector: Detector, path: str | os.PathLike[str]) -> None:
@@ -51,7 +59,9 @@ def save(detector: Detector, path: str | os.PathLike[str]) -> None:
 
 def model_bytes(detector: Detector) -> bytes:
     """The same detector always gives the same bytes."""
-    parts = detector.pipeline.parts().values()
+    look = detector.second_look
+    pipelines = [detector.pipeline, *([look.pipeline] if look else [])]
+    parts = [part for pipeline in pipelines for part in pipeline.parts().values()]
     entries = [installed().entry(part.kind, part.name) for part in parts]
     manifest = Manifest(
         FORMAT_VERSION,
@@ -60,13 +70,11 @@ def model_bytes(detector: Detector) -> bytes:
         unstructure(detector.pipeline) | dict(detector.experiment),
         {entry.package: entry.version for entry in entries},
         detector.calibration,
+        unstructure(look.pipeline) if look else None,
+        detector.fusion,
     )
     members = {MANIFEST: json.dumps(unstructure(manifest), indent=1).encode()}
-    for folder, fitted in (
-        ("reducer", detector.projection),
-        ("classifier", detector.scorer),
-        ("scanner", detector.pipeline.scanner),
-    ):
+    for folder, fitted in _fitted_parts(detector).items():
         for name, array in (fitted.arrays() if fitted else {}).items():
             np.save(content := io.BytesIO(), array, allow_pickle=False)
             members[f"{folder}/{name}.npy"] = content.getvalue()
@@ -77,12 +85,40 @@ def model_bytes(detector: Detector) -> bytes:
     return file.getvalue()
 
 
+def _fitted_parts(detector: Detector) -> dict[str, Any]:
+    """By the folder that keeps each one's arrays."""
+    parts: dict[str, Any] = {
+        "reducer": detector.projection,
+        "classifier": detector.scorer,
+        "scanner": detector.pipeline.scanner,
+    }
+    if look := detector.second_look:
+        parts |= {"second/scanner": look.pipeline.scanner, "second/refinement": look.refinement}
+    if look and look.rescoring:
+        parts["second/reducer"] = look.rescoring.projection
+        parts["second/classifier"] = look.rescoring.scorer
+    return parts
+
+
 def load(model: str | os.PathLike[str]) -> Detector:
-    """Read a model file."""
+    """Read a model file, or a bundled model such as "person" if no file has that name."""
+    path = Path(model)
+    if not path.is_file() and not path.suffix and path.name == model:
+        path = _bundled(path.name)
     try:
-        return _detector(_members(Path(model)))
+        return _detector(_members(path))
     except SlideboxError as error:
         raise SlideboxError(f"Cannot load the model {model}: {error}".rstrip(".") + ".") from None
+
+
+def _bundled(name: str) -> Path:
+    """Each entry point names a package that holds NAME.slidebox."""
+    packages = {point.name: point.module for point in entry_points(group="slidebox.models")}
+    if name not in packages:
+        raise SlideboxError(
+            f"There is no model file or bundled model '{name}'. {suggest(name, packages)}"
+        )
+    return Path(str(resources.files(packages[name]) / f"{name}.slidebox"))
 
 
 def model_from_bytes(content: bytes) -> Detector:
@@ -154,26 +190,58 @@ def _array(name: str, content: bytes) -> Array:
     raise SlideboxError(f"{name} is not a plain array")
 
 
+def _pipeline(
+    table: Mapping[str, Any], manifest: Manifest, members: Mapping[str, bytes], folder: str
+) -> Pipeline:
+    try:
+        pipeline = structure(table, Pipeline)
+    except SlideboxError as error:
+        packages = ", ".join(f"{name} {version}" for name, version in manifest.packages.items())
+        raise SlideboxError(f"{error} It was made with {packages}") from None
+    return evolve(pipeline, scanner=pipeline.scanner.restored(_arrays(members, f"{folder}scanner")))
+
+
+def _fitted(
+    pipeline: Pipeline, members: Mapping[str, bytes], folder: str
+) -> tuple[Projection | None, Scorer]:
+    width, projection = pipeline.feature_count, None
+    if pipeline.reducer:
+        projection = pipeline.reducer.restore(_arrays(members, f"{folder}reducer"), width)
+        width = projection.width
+    return projection, pipeline.classifier.restore(_arrays(members, f"{folder}classifier"), width)
+
+
+def _second_look(
+    manifest: Manifest, members: Mapping[str, bytes], dimensions: int
+) -> SecondLook | None:
+    if manifest.second_look is None:
+        return None
+    pipeline = _pipeline(manifest.second_look, manifest, members, "second/")
+    arrays = _arrays(members, "second/refinement")
+    refinement = AffineMap.restore(arrays, pipeline.feature_count) if arrays else None
+    if pipeline.scanner.dimensions != dimensions or (
+        refinement and refinement.width != dimensions + 1
+    ):
+        raise SlideboxError("its second look does not fit its boxes")
+    fusion = manifest.fusion
+    rescoring = Rescoring(*_fitted(pipeline, members, "second/"), fusion) if fusion else None
+    return SecondLook(pipeline, refinement, rescoring)
+
+
 def _detector(members: dict[str, bytes]) -> Detector:
     manifest = _manifest(members)
     # Detection must not need the plugins that only read the data or measured the result.
     keys = fields_dict(Pipeline)
-    try:
-        pipeline = structure({k: v for k, v in manifest.spec.items() if k in keys}, Pipeline)
-    except SlideboxError as error:
-        packages = ", ".join(f"{name} {version}" for name, version in manifest.packages.items())
-        raise SlideboxError(f"{error} It was made with {packages}") from None
-    pipeline = evolve(pipeline, scanner=pipeline.scanner.restored(_arrays(members, "scanner")))
-    width, projection = pipeline.feature_count, None
-    if pipeline.reducer:
-        projection = pipeline.reducer.restore(_arrays(members, "reducer"), width)
-        width = projection.width
+    table = {key: value for key, value in manifest.spec.items() if key in keys}
+    pipeline = _pipeline(table, manifest, members, "")
+    projection, scorer = _fitted(pipeline, members, "")
     return Detector(
         pipeline=pipeline,
         projection=projection,
-        scorer=pipeline.classifier.restore(_arrays(members, "classifier"), width),
+        scorer=scorer,
         label=manifest.label,
         threshold=manifest.threshold,
         calibration=manifest.calibration,
-        experiment={key: table for key, table in manifest.spec.items() if key not in keys},
+        second_look=_second_look(manifest, members, pipeline.scanner.dimensions),
+        experiment={key: value for key, value in manifest.spec.items() if key not in keys},
     )

@@ -5,6 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Model = Annotated[str, Argument(help="A model file.")]
+Model = Annotated[str, Argument(help="A model file, or a bundled model: person, face.")]
 Jobs = Annotated[int | None, Option(min=1, help="Threads to use; all cores by default.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]

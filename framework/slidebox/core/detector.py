@@ -14,11 +14,14 @@ from slidebox.core.classifier import Scorer
 from slidebox.core.detections import Detections
 from slidebox.core.features import Rows
 from slidebox.core.pipeline import Pipeline
-from slidebox.core.reducer import Projection
+from slidebox.core.reducer import Projection, joined_scorer
 from slidebox.core.scanner import Region
-from slidebox.support.arrays import Array, Boxes
+from slidebox.core.second_look import Fusion, SecondLook
+from slidebox.support.arrays import Array, Boxes, as_numbers
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, ordered_map
+
+FUSED_FLOOR = -30.0
 
 
 @frozen(eq=False, kw_only=True)
@@ -34,20 +37,26 @@ class Detector:
     """With one, scores and thresholds are probabilities."""
     experiment: Mapping[str, Any] = field(factory=dict, repr=False)
     """The rest of the spec that it was trained by, as plain tables."""
+    second_look: SecondLook | None = field(default=None, repr=False)
     window_scorer: Scorer = field(
-        init=False,
-        repr=False,
-        default=Factory(
-            lambda self: self.projection.then(self.scorer) if self.projection else self.scorer,
-            takes_self=True,
-        ),
+        init=False, repr=False, default=Factory(joined_scorer, takes_self=True)
     )
-    """The projection and the scorer in one."""
+    """The scan's projection and scorer in one."""
+
+    @property
+    def fusion(self) -> Fusion | None:
+        """With one, scores are the log-odds that it gives."""
+        return (
+            self.second_look.rescoring.fusion
+            if self.second_look and self.second_look.rescoring
+            else None
+        )
 
     @property
     def score_floor(self) -> float:
         """The low threshold that evaluation uses, for whole curves."""
-        return min(float(self.calibrated(np.array(self.window_scorer.floor))), self.threshold)
+        floor = FUSED_FLOOR if self.fusion else self.window_scorer.floor
+        return min(float(self.calibrated(np.array(floor))), self.threshold)
 
     def calibrated(self, scores: Array) -> Array:
         """The scorer's values as this detector reports them."""
@@ -66,8 +75,13 @@ class Detector:
         `threshold` replaces the model's own. Sizes are object heights in pixels; a `min_size`
         under the model's enlarges the image. All cores are used unless `threads` says otherwise.
         """
-        hits = self._hits(image, threshold, min_size, max_size, threads)
-        boxes, scores = self.pipeline.suppressor.suppress(*hits)
+        least, suppress = self._least(threshold), self.pipeline.suppressor.suppress
+        image = self.pipeline.scanner.decoded(image) if self.second_look else image
+        cut = self.fusion.cut if self.fusion else least
+        boxes, scores = suppress(*self._hits(image, cut, min_size, max_size, threads))
+        if self.second_look and len(boxes):
+            boxes, scores = self.second_look.apply(image, boxes, scores)
+            boxes, scores = suppress(boxes[scores >= least], scores[scores >= least])
         order = best_first(boxes, scores)
         return Detections(
             boxes[order], self.calibrated(scores[order]), np.full(len(order), self.label)
@@ -81,21 +95,30 @@ class Detector:
         max_size: float | None = None,
         threads: int | None = None,
     ) -> tuple[Boxes, Array]:
-        """The boxes and scores of `detect` before suppression, in the order of the scan."""
-        boxes, scores = self._hits(image, threshold, min_size, max_size, threads)
+        """The scan's own boxes and scores, in its order: no suppression, and no second look."""
+        if self.fusion:  # the threshold and the calibration belong to the fused scores
+            cut = self.fusion.cut if threshold is None else threshold
+            return self._hits(image, cut, min_size, max_size, threads)
+        boxes, scores = self._hits(image, self._least(threshold), min_size, max_size, threads)
         return boxes, self.calibrated(scores)
+
+    def _least(self, threshold: float | None) -> float:
+        """The threshold, as a score before calibration."""
+        threshold = self.threshold if threshold is None else threshold
+        if math.isnan(threshold):
+            raise SlideboxError("The threshold must be a number, not NaN.")
+        return self.calibration.score(threshold) if self.calibration else threshold
 
     def _hits(
         self,
         image: Any,
-        threshold: float | None,
+        least: float,
         min_size: float | None,
         max_size: float | None,
         threads: int | None,
     ) -> tuple[Boxes, Array]:
-        threshold = self.threshold if threshold is None else threshold
-        _check_options(threshold, min_size, max_size)
-        cut = np.float64(self.calibration.score(threshold) if self.calibration else threshold)
+        _check_sizes(min_size, max_size)
+        cut = np.float64(least)
 
         def hits_in(region: Region) -> tuple[Boxes, Array]:
             windows = region()
@@ -112,7 +135,11 @@ class Detector:
         """The score of the window around each box, wherever it is."""
         rows = self.pipeline.open(image).rows(np.asarray(boxes, np.float64), mirror)
         with one_blas_thread:
-            return self.calibrated(self.window_scorer.score(Rows(rows)))
+            scores: Array = self.window_scorer.score(Rows(rows))
+        if self.second_look and self.fusion:
+            _, fused = self.second_look.apply(image, as_numbers(boxes), scores, refine=False)
+            scores = np.where(scores >= self.fusion.cut, fused, FUSED_FLOOR - 1)
+        return self.calibrated(scores)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file. It replaces an earlier model there, but no other file."""
@@ -121,9 +148,7 @@ class Detector:
         save(self, path)
 
 
-def _check_options(threshold: float, min_size: float | None, max_size: float | None) -> None:
-    if math.isnan(threshold):
-        raise SlideboxError("The threshold must be a number, not NaN.")
+def _check_sizes(min_size: float | None, max_size: float | None) -> None:
     for name, size in (("min_size", min_size), ("max_size", max_size)):
         if size is not None and not size > 0:
             raise SlideboxError(f"{name} must be above 0, not {size}.")

@@ -13,11 +13,16 @@ BATCH_BYTES = 16 * 2**20
 
 
 class Addressed(NamedTuple):
-    """Feature f of window w is `values[starts[w] + offsets[f]]`."""
+    """Windows in rows and columns, laid out so that neighbours' values are neighbours.
+
+    Feature f of a window is `values[offsets[f] + row * pitches[f] + column]`.
+    """
 
     values: Floats
-    starts: Indices
     offsets: Indices
+    pitches: Indices
+    rows: int
+    columns: int
 
 
 class Features(ABC):
@@ -51,7 +56,7 @@ class Features(ABC):
         return np.concatenate([batch @ weights for batch in self.batches()])
 
     def addressed(self) -> Addressed | None:
-        """Where to read single features without copying any, if they lie in one array."""
+        """Where to read single features without copying every window, if there is such a place."""
         return None
 
     def take(self, indices: Indices) -> "Features":
@@ -96,8 +101,9 @@ class Rows(Features):
         return self.values @ weights
 
     def addressed(self) -> Addressed:
-        values = np.require(self.values, np.float32, ["C", "W"]).reshape(-1)
-        return Addressed(values, np.arange(len(self)) * self.width, np.arange(self.width))
+        values = np.array(self.values.T, np.float32, order="C").reshape(-1)
+        offsets, pitches = np.arange(self.width) * len(self), np.zeros(self.width, np.int64)
+        return Addressed(values, offsets, pitches, 1, len(self))
 
 
 @frozen(eq=False)
@@ -145,3 +151,14 @@ class SideBySide(Features):
             total += part.dot(weights[start : start + part.width])
             start += part.width
         return total
+
+    def addressed(self) -> Addressed | None:
+        tables = [table for part in self.parts if (table := part.addressed())]
+        if len(tables) < len(self.parts) or len({table.columns for table in tables}) > 1:
+            return None
+        starts = np.cumsum([0] + [len(table.values) for table in tables[:-1]])
+        return tables[0]._replace(
+            values=np.concatenate([table.values for table in tables]),
+            offsets=np.concatenate([t.offsets + s for t, s in zip(tables, starts, strict=True)]),
+            pitches=np.concatenate([table.pitches for table in tables]),
+        )

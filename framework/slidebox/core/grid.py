@@ -45,15 +45,23 @@ class Grid(Features):
     def width(self) -> int:
         return len(self.cells) * self.span[0] * self.span[1]
 
-    def addressed(self) -> Addressed:
-        starts = _starts(self.lattice.rows, self.lattice.columns, self.cells.shape[2], self.hop)
-        return Addressed(
-            self.cells.reshape(-1), starts, _offsets(self.cells, *self.span, *self.gap)
-        )
-
     def rows(self, indices: Indices) -> Floats:
-        values, starts, offsets = self.addressed()
-        return _gather(values, starts[indices], offsets)
+        starts = _starts(self.lattice.rows, self.lattice.columns, self.cells.shape[2], self.hop)
+        offsets = _offsets(self.cells, self.span, self.gap, 1)
+        return _gather(self.cells.reshape(-1), starts[indices], offsets)
+
+    def addressed(self) -> Addressed:
+        cells, hop = self.cells, self.hop
+        if hop > 1:  # deal each row into phases, so that windows are one value apart
+            cells = np.pad(cells, [(0, 0), (0, 0), (0, -cells.shape[2] % hop)])
+            cells = (
+                cells.reshape(*cells.shape[:2], -1, hop).swapaxes(2, 3).copy().reshape(cells.shape)
+            )
+        offsets = _offsets(cells, self.span, self.gap, hop)
+        pitches = np.full(len(offsets), hop * cells.shape[2])
+        return Addressed(
+            cells.reshape(-1), offsets, pitches, self.lattice.rows, self.lattice.columns
+        )
 
     def dot(self, weights: Floats) -> Floats:
         template = weights.reshape(self.span[1], self.span[0], len(self.cells))
@@ -80,13 +88,15 @@ def _starts(rows: int, columns: int, row_length: int, hop: int) -> Indices:
 
 
 @kernel
-def _offsets(cells: Floats, span_x: int, span_y: int, gap_x: int, gap_y: int) -> Indices:
-    channels, rows, columns = cells.shape
+def _offsets(cells: Floats, span: tuple[int, int], gap: tuple[int, int], phases: int) -> Indices:
+    """Where the first window's features are, if each row is dealt into that many phases."""
+    (channels, rows, columns), (span_x, span_y), (gap_x, gap_y) = cells.shape, span, gap
     offsets = np.empty((span_y, span_x, channels), np.int64)
-    for y in range(span_y):
-        for x in range(span_x):
+    for x in range(span_x):
+        within_row = x * gap_x % phases * (columns // phases) + x * gap_x // phases
+        for y in range(span_y):
             for channel in range(channels):
-                offsets[y, x, channel] = (channel * rows + y * gap_y) * columns + x * gap_x
+                offsets[y, x, channel] = (channel * rows + y * gap_y) * columns + within_row
     return offsets.reshape(-1)
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -45,6 +46,12 @@ class Reducer(Component, ABC):
     @abstractmethod
     def restore(self, arrays: Mapping[str, Array], width: int) -> Projection:
         """Rebuild a projection of `width` features. Check the arrays with `stored_array`."""
+
+
+def joined_scorer(fitted: Any) -> Scorer:
+    """The `projection`, if there is one, and the `scorer` of something fitted, in one."""
+    scorer: Scorer = fitted.projection.then(fitted.scorer) if fitted.projection else fitted.scorer
+    return scorer
 
 
 @frozen(eq=False)

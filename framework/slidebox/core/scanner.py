@@ -74,6 +74,10 @@ class Scanner(Component, ABC):
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         """Decode an input: an image, or whatever else this scanner searches."""
 
+    def decoded(self, image: Any) -> Any:
+        """The input in a form that is cheap to open twice."""
+        return image
+
     @property
     def view_count(self) -> int:
         """A row of features is this many descriptions side by side."""
@@ -86,6 +90,10 @@ class Scanner(Component, ABC):
 
     def prepared(self, samples: Sequence[Sample], seed: int, jobs: int) -> Scanner:
         """This scanner with what it takes from the training data, such as the cameras."""
+        return self
+
+    def tuned_to(self, descriptor: Descriptor, samples: Sequence[Sample]) -> Scanner:
+        """This scanner with the parameters that it fits to a descriptor's behaviour."""
         return self
 
     def arrays(self) -> dict[str, Array]:

@@ -33,6 +33,10 @@ class Trial:
     def objects(self) -> int:
         return sum(len(sample.objects) for sample in self.samples)
 
+    @property
+    def crops(self) -> int:
+        return sum(sample.crop for sample in self.samples)
+
     def require_found(self) -> Sequence[Detections]:
         if self.found is None:
             raise TypeError("A protocol that reads detections must set `needs_detections`.")
@@ -91,4 +95,6 @@ class Protocol(Component, ABC):
 
     def count(self, trial: Trial) -> Tally:
         pairs = zip(trial.samples, trial.require_found(), strict=True)
-        return Tally.of([(f.scores, self.match(sample, f)) for sample, f in pairs], trial.objects)
+        return Tally.of(
+            [(f.scores, self.match(sample, f)) for sample, f in pairs], trial.objects, trial.crops
+        )

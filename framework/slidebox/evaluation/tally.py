@@ -20,13 +20,20 @@ class Tally:
     images: int
 
     @classmethod
-    def of(cls, images: Iterable[tuple[Array, Matches]], objects: int) -> "Tally":
-        """From each image's scores and matches. Ties keep the order of the images."""
+    def of(cls, images: Iterable[tuple[Array, Matches]], objects: int, crops: int = 0) -> "Tally":
+        """From each image's scores and matches. Ties keep the order of the images.
+
+        Crops have no room for a false alarm, so they do not count as images.
+        """
         counted = [(scores[~m.ignored], m.hits[~m.ignored]) for scores, m in images]
         scores, hits = (np.concatenate(column) for column in zip(*counted, strict=True))
         order = np.argsort(-scores, kind="stable")
         return cls(
-            scores[order], hits[order].cumsum(), (~hits[order]).cumsum(), objects, len(counted)
+            scores[order],
+            hits[order].cumsum(),
+            (~hits[order]).cumsum(),
+            objects,
+            max(len(counted) - crops, 1),
         )
 
     @property

@@ -6,8 +6,8 @@ from attrs import frozen
 
 from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
+from slidebox.data.crops import in_context
 from slidebox.data.sample import Sample
-from slidebox.data.scenes import in_context
 from slidebox.evaluation.protocol import Curve, Protocol, Trial
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import ordered_map

@@ -146,6 +146,17 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     )
 
 
+@_operation
+def any_of(_: Any, mask: Any) -> Any:
+    """Whether a comparison holds in any lane."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(COUNT))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(_MASK), generate
+
+
 def _function(name: str) -> Callable[..., Lanes]:
     def emit(builder: Any, value: Any) -> Any:
         kind = ir.FunctionType(_FLOATS, [_FLOATS])

@@ -4,11 +4,15 @@ import itertools
 import math
 from typing import Any, Literal
 
-from attrs import Factory, frozen
+from attrs import Factory, evolve, frozen
 
 from slidebox.core.classifier import Classifier
 from slidebox.core.component import ParameterError, parameter
+from slidebox.core.descriptor import Descriptor
 from slidebox.core.pipeline import Pipeline
+from slidebox.core.reducer import Reducer
+from slidebox.core.scanner import Scanner
+from slidebox.core.window import Window
 from slidebox.data.format import DataFormat
 from slidebox.evaluation.protocol import Protocol
 from slidebox.specs.structure import structure, unstructure
@@ -43,6 +47,24 @@ class Data:
 
 
 @frozen
+class Augmentation:
+    """Further changes to each jittered copy, by up to these amounts. For 2D images."""
+
+    rotation: float = parameter(0.0, "In degrees.", at_least=0, at_most=180)
+    stretch: float = parameter(0.0, "Of the width, as a share.", at_least=0, at_most=1)
+    blur: float = parameter(
+        0.0, "1 halves the resolution. Half the copies stay sharp.", at_least=0, at_most=4
+    )
+    lighting: float = parameter(0.0, "Of gamma and contrast, as a share.", at_least=0, at_most=4)
+    grey: float = parameter(
+        0.0,
+        "The share of copies, and of background images, that lose their colour.",
+        at_least=0,
+        at_most=1,
+    )
+
+
+@frozen
 class Training:
     """How examples are gathered."""
 
@@ -52,6 +74,7 @@ class Training:
         0.05, "The largest move, as a share of the box's shorter side.", at_least=0, at_most=1
     )
     zoom: float = parameter(0.04, "The largest change of size, as a share.", at_least=0, at_most=1)
+    augment: Augmentation = parameter(Factory(Augmentation), "Further changes to the copies.")
     max_positives: int = parameter(20_000, "Copies are dropped first to meet this.", at_least=1)
     random_negatives: int | Literal["balanced"] = parameter(
         5000,
@@ -65,6 +88,12 @@ class Training:
         False, "End the rounds when validation stops improving, and keep the best."
     )
     per_image: int = parameter(50, "Hard negatives from one image in one round.", at_least=1)
+    spacing: float = parameter(
+        1.0,
+        "Hard negatives overlap each other by at most this IoU; lower is more varied.",
+        at_least=0,
+        at_most=1,
+    )
     per_round: int = parameter(5000, "Hard negatives in one round.", at_least=1)
     max_negatives: int = parameter(15_000, "The easiest are dropped to meet this.", at_least=1)
     negative_overlap: float = parameter(
@@ -90,6 +119,21 @@ class Search:
     def __attrs_post_init__(self) -> None:
         if not 1 <= (count := math.prod(map(len, self.values.values()))) <= 1000:
             raise ParameterError("values", f"must make 1 to 1,000 combinations, not {count:,}.")
+
+
+@frozen(kw_only=True)
+class LaterStage:
+    """A costlier detector, trained alike, that scores only the boxes which survive the scan."""
+
+    window: Window | None = parameter(None, "The spec's own if left out.")
+    descriptor: Descriptor = parameter(help="Turns pixels into features.")
+    reducer: Reducer | None = parameter(None, "Turns many features into few.")
+    classifier: Classifier = parameter(help="Turns features into a score.")
+    scanner: Scanner | None = parameter(None, "For its mining; the spec's own if left out.")
+    training: Training | None = parameter(None, "The spec's own if left out.")
+    survivors: float = parameter(
+        8.0, "About how many false alarms of an image get a second score.", above=0, at_most=10_000
+    )
 
 
 @frozen
@@ -134,6 +178,10 @@ class Spec(Pipeline):
     seed: int = parameter(0, "The same seed gives the same model.", at_least=0, below=2**32)
     data: Data = parameter(Factory(Data), "What to learn from, and what to measure on.")
     training: Training = parameter(Factory(Training), "How examples are gathered.")
+    rescoring: LaterStage | None = parameter(None, "A later stage for the boxes that survive.")
+    refine: bool = parameter(
+        False, "Learn to move boxes onto the object, by the last stage's features."
+    )
     search: Search = parameter(Factory(Search), "Parameters to choose by cross-validation.")
     scores: Literal["raw", "probability"] = parameter(
         "raw", "The classifier's own scores, or probabilities calibrated on the validation images."
@@ -151,6 +199,37 @@ class Spec(Pipeline):
         if not self.data.validation and (self.scores != "raw" or self.training.until_no_gain):
             reason = "must be above 0 for probabilities and for training.until_no_gain."
             raise ParameterError("data.validation", reason)
+
+        if self.scanner.dimensions != 2 and self.training.augment != Augmentation():
+            raise ParameterError("training.augment", "works on single images only.")
+        if self.rescoring:
+            self._check_rescoring()
+
+    def _check_rescoring(self) -> None:
+        scanning = all(protocol.needs_detections for protocol in self.evaluation.protocols)
+        if not self.data.validation or not scanning:
+            reason = "needs validation images, and protocols that scan whole images."
+            raise ParameterError("rescoring", reason)
+        try:
+            self.last_stage()
+        except ParameterError as error:
+            raise ParameterError(f"rescoring.{error.key}", error.reason) from None
+
+    def last_stage(self) -> "Spec":
+        """The later stage as an experiment of its own, or this one if there is none."""
+        if not (stage := self.rescoring):
+            return self
+        return evolve(
+            self,
+            window=stage.window or self.window,
+            descriptor=stage.descriptor,
+            reducer=stage.reducer,
+            classifier=stage.classifier,
+            scanner=stage.scanner or self.scanner,
+            training=stage.training or self.training,
+            rescoring=None,
+            search=Search(),
+        )
 
     @property
     def pipeline(self) -> Pipeline:

@@ -27,9 +27,6 @@ def structure(table: Any, kind: Callable[..., Built], window: Window | None = No
     Components take the defaults that suit `window`, or the table's own window.
     """
     try:
-        if window is None and isinstance(table, Mapping) and "window" in table:
-            with _under("window"):
-                window = _Strict(None).structure(table["window"], Window)
         built: Built = _Strict(window).structure(table, kind)  # type: ignore[arg-type]  # abstract
         return built
     except (ValueError, SlideboxError) as error:
@@ -83,7 +80,11 @@ class _Strict(cattrs.Converter):
             self.register_structure_hook_func(applies, hook)
 
     def _table(self, table: Any, kind: type) -> Any:
-        return kind(**self._values(table, kind))
+        if not (isinstance(table, Mapping) and "window" in table and "window" in _keys(kind)):
+            return kind(**self._values(table, kind))
+        with _under("window"):
+            window = self.structure(table["window"], Window)
+        return kind(**_Strict(window)._values(table, kind))
 
     def _values(self, table: Any, kind: type) -> dict[str, Any]:
         if not isinstance(table, Mapping):

@@ -6,6 +6,8 @@ from attrs import evolve, frozen
 
 from slidebox.core.classifier import Classifier, Scorer, TrainingSet
 from slidebox.core.detector import Detector
+from slidebox.core.second_look import SecondLook
+from slidebox.data.crops import with_backdrops
 from slidebox.data.sample import Sample
 from slidebox.evaluation.trials import Assessment, assess, require_objects, run_trial
 from slidebox.specs.spec import Spec
@@ -16,7 +18,9 @@ from slidebox.support.progress import log
 from slidebox.training.negatives import hard_negatives, random_negatives
 from slidebox.training.pool import Pool
 from slidebox.training.positives import extract_positives, positive_count
+from slidebox.training.randomness import generator
 from slidebox.training.search import Candidate, search
+from slidebox.training.second_look import fit_refinement, fit_rescoring
 from slidebox.training.validation import hold_back, set_operating_point
 
 
@@ -46,10 +50,12 @@ def fit(
 ) -> Trained:
     """Train on samples of one class, and set the threshold on some that are held back."""
     require_objects(samples, "the training data")
+    jobs, samples = thread_count(jobs), with_backdrops(samples, generator(spec.seed, "backdrops"))
     training, validation = hold_back(spec, samples)
-    spec = evolve(spec, scanner=spec.scanner.prepared(training, spec.seed, thread_count(jobs)))
     with one_blas_thread:
-        trained = _bootstrap(spec, training, validation, label, thread_count(jobs))
+        trained = _bootstrap(spec, training, validation, label, jobs)
+        if spec.refine or spec.rescoring:
+            trained = _add_second_look(spec, trained, training, jobs)
     if trained.validation is None:
         log.warning("No image was held back for validation; the threshold is the classifier's own.")
         return trained
@@ -61,6 +67,8 @@ def fit(
 def _bootstrap(
     spec: Spec, samples: Sequence[Sample], validation: Sequence[Sample], label: str, jobs: int
 ) -> Trained:
+    scanner = spec.scanner.prepared(samples, spec.seed, jobs).tuned_to(spec.descriptor, samples)
+    spec = evolve(spec, scanner=scanner)
     protocol, settings = spec.evaluation.protocols[0], spec.training
     pool = _first_examples(spec, samples, jobs)
     rounds: list[Round] = []
@@ -98,6 +106,26 @@ def _bootstrap(
         # Nothing new means converged. The last fit is still made, for classifiers that save
         # their effort for it.
         rounds_left = rounds_left - 1 if mined else 0
+
+
+def _add_second_look(spec: Spec, trained: Trained, samples: Sequence[Sample], jobs: int) -> Trained:
+    first, stage = trained.validation, spec.last_stage()
+    last = trained.detector
+    if spec.rescoring:
+        if first is None:
+            raise SlideboxError("rescoring needs validation images, and there are too few.")
+        log.info("The later stage")
+        last = _bootstrap(stage, samples, [], last.label, jobs).detector
+    stage = evolve(stage, scanner=last.pipeline.scanner)
+    look = SecondLook(last.pipeline, fit_refinement(stage, samples, jobs) if spec.refine else None)
+    if first and spec.rescoring:
+        look = evolve(look, rescoring=fit_rescoring(spec, first.trial, last, look))
+    detector = evolve(trained.detector, second_look=look)
+    if first is None:
+        return evolve(trained, detector=detector)
+    protocols = spec.evaluation.protocols
+    trial = run_trial(detector, first.trial.samples, jobs, "Validating", protocols)
+    return evolve(trained, detector=detector, validation=assess(trial, protocols[:1]))
 
 
 def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:

@@ -7,11 +7,14 @@ from attrs import frozen
 
 from slidebox.core.boxes import iou, share_inside
 from slidebox.core.classifier import Scorer
+from slidebox.core.scanner import Scene
 from slidebox.data.sample import Sample
+from slidebox.kernels.jit import kernel
 from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Array, Boxes, Floats, Indices, Mask
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
+from slidebox.training.augment import maybe_grey
 from slidebox.training.randomness import generator
 
 
@@ -37,6 +40,11 @@ def is_background(boxes: Boxes, sample: Sample, overlap: float) -> Mask:
     return clear
 
 
+def _open(spec: Spec, sample: Sample, index: int) -> Scene:
+    rng = generator(spec.seed, "grey", index)
+    return spec.open(maybe_grey(sample.image, spec.training.augment, rng))
+
+
 def random_negatives(
     spec: Spec, samples: Sequence[Sample], count: int, jobs: int
 ) -> Iterator[Negatives]:
@@ -46,7 +54,7 @@ def random_negatives(
     quotas = np.bincount(np.resize(turns, count if usable else 0), minlength=len(samples))
 
     def draw(index: int) -> Negatives:
-        scene, rng = spec.open(samples[index].image), generator(spec.seed, "negatives", index)
+        scene, rng = _open(spec, samples[index], index), generator(spec.seed, "negatives", index)
         boxes = scene.random_boxes(4 * int(quotas[index]), rng)  # some will touch an object
         boxes = boxes[is_background(boxes, samples[index], spec.training.negative_overlap)]
         boxes = boxes[: quotas[index]]
@@ -79,7 +87,7 @@ def hard_negatives(
     harvest: list[Negatives] = []
     held = 0
     for found in track(ordered_map(mine, usable, jobs), "Hard negatives", len(usable)):
-        if found is not None:
+        if found is not None and len(found.scores):
             harvest.append(found)
             held += len(found.scores)
         if held > 1.25 * count:
@@ -91,27 +99,43 @@ def hard_negatives(
 def _hardest_in(
     spec: Spec, sample: Sample, index: int, scorer: Scorer, seen: set[bytes], bar: float
 ) -> Negatives | None:
-    cap, parts = spec.training.per_image, []
-    for region in spec.open(sample.image).regions(None, None):
+    cap, spacing, best = spec.training.per_image, spec.training.spacing, None
+    for region in _open(spec, sample, index).regions(None, None):
         windows = region()
         scores = scorer.score(windows.features)
         (hits,) = (scores > bar).nonzero()
         if not len(hits):
             continue
         hits = hits[is_background(windows.boxes(hits), sample, spec.training.negative_overlap)]
-        hits = hits[_highest(scores[hits], cap + len(seen))]
-        is_new = [box.tobytes() not in seen for box in windows.boxes(hits)]
-        hits = hits[np.array(is_new, np.bool_)][:cap]
-        parts.append(
-            Negatives(index, windows.boxes(hits), windows.features.rows(hits), scores[hits])
-        )
-        if sum(len(part.scores) for part in parts) >= cap:
-            parts = _best(parts, cap)
-            bar = min(float(part.scores.min()) for part in parts)
-    if not parts:
-        return None
-    columns = zip(*((part.boxes, part.rows, part.scores) for part in parts), strict=True)
-    return Negatives(index, *map(np.concatenate, columns))
+        hits = hits[_highest(scores[hits], len(seen) + (cap if spacing == 1 else 4 * cap))]
+        hits = hits[np.array([box.tobytes() not in seen for box in windows.boxes(hits)], np.bool_)]
+        hits = hits[_spaced(windows.boxes(hits), spacing)][:cap]
+        found = Negatives(index, windows.boxes(hits), windows.features.rows(hits), scores[hits])
+        best = _merged(best, found, spacing, cap) if best else found
+        if spacing == 1 and len(best.scores) == cap:
+            bar = float(best.scores[-1])
+    return best
+
+
+def _merged(first: Negatives, second: Negatives, spacing: float, cap: int) -> Negatives:
+    boxes, scores = np.vstack([first.boxes, second.boxes]), np.append(first.scores, second.scores)
+    order = _highest(scores, len(scores))
+    kept = order[_spaced(boxes[order], spacing)][:cap]
+    return Negatives(first.group, boxes, np.vstack([first.rows, second.rows]), scores)[kept]
+
+
+def _spaced(ranked: Boxes, spacing: float) -> Mask:
+    """Which boxes to keep, best first, so that no two overlap by more than `spacing`."""
+    return np.ones(len(ranked), np.bool_) if spacing == 1 else _apart(iou(ranked, ranked) > spacing)
+
+
+@kernel
+def _apart(clashes: Mask) -> Mask:
+    kept = np.ones(len(clashes), np.bool_)
+    for better in range(len(kept)):
+        for worse in range(better + 1, len(kept) if kept[better] else 0):
+            kept[worse] &= not clashes[better, worse]
+    return kept
 
 
 def _highest(scores: Array, count: int) -> Indices:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slidebox.data.crops import in_context
 from slidebox.data.sample import Sample
-from slidebox.data.scenes import in_context
-from slidebox.specs.spec import Spec
+from slidebox.images.picture import Picture
+from slidebox.specs.spec import Augmentation, Spec
 from slidebox.support.arrays import Array, Floats, Indices, Mask
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
+from slidebox.training.augment import varied
 from slidebox.training.randomness import generator
 
 
@@ -32,9 +34,18 @@ def extract_positives(
         objects, copies = np.nonzero(chosen[starts[index] : starts[index + 1]])
         boxes, moved, mirrored = sample.objects[objects], copies >= sides, copies % sides == 1
         boxes[moved] = scene.jitter(boxes[moved], training.shift, training.zoom, rng)
-        rows = np.vstack([scene.rows(boxes[~mirrored]), scene.rows(boxes[mirrored], mirror=True)])
-        aspects = scene.aspects(boxes, sample.object_headings[objects])
-        return rows, np.vstack([aspects[~mirrored], aspects[mirrored]])
+        plain = ~moved if training.augment != Augmentation() else np.ones(len(boxes), np.bool_)
+        rows = np.empty((len(boxes), out.shape[1]), np.float32)
+        for mirror in (False, True):
+            rows[plain & (mirrored == mirror)] = scene.rows(
+                boxes[plain & (mirrored == mirror)], mirror
+            )
+        picture = None if plain.all() else Picture(sample.image)
+        for row in np.flatnonzero(~plain):
+            assert picture is not None
+            patch, box = varied(picture, boxes[row], spec.window, training.augment, rng)
+            rows[row] = spec.open(patch).rows(box, bool(mirrored[row]))
+        return rows, scene.aspects(boxes, sample.object_headings[objects])
 
     used = [i for i in range(len(samples)) if chosen[starts[i] : starts[i + 1]].any()]
     groups, filled = np.empty(len(out), np.int64), 0

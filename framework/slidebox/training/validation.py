@@ -34,7 +34,9 @@ def set_operating_point(spec: Spec, trial: Trial) -> Trial:
     """The validation trial, with its detector's threshold set and its scores calibrated."""
     detector, tally = trial.require_detector(), spec.evaluation.protocols[0].tally(trial)
     scorer = detector.scorer
-    threshold = choose_threshold(tally, spec.threshold, scorer.floor, scorer.boundary)
+    # Fused scores have no floor of note: halfway down to it would be no threshold at all.
+    floor, boundary = (0.0, 0.0) if detector.fusion else (scorer.floor, scorer.boundary)
+    threshold = choose_threshold(tally, spec.threshold, floor, boundary)
     if spec.scores == "raw" or not len(tally.scores):
         return evolve(trial, detector=evolve(detector, threshold=threshold))
     calibration = Calibration.fit(tally.scores, np.diff(tally.hits, prepend=0) > 0)

@@ -1,6 +1,7 @@
 """Descriptors: from pixels to features."""
 
 from slidebox import Component, hookimpl
+from slidebox_plugins.descriptors.channels import Channels
 from slidebox_plugins.descriptors.chog import Chog
 from slidebox_plugins.descriptors.concat import Concat
 from slidebox_plugins.descriptors.fhog import Fhog
@@ -11,4 +12,4 @@ from slidebox_plugins.descriptors.lbp import Lbp
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Hog, Chog, Fhog, Haar, Lbp, Concat]
+    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat]

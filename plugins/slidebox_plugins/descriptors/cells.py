@@ -1,8 +1,10 @@
-"""Choosing a cell size for a window."""
+"""Square cells: choosing their size for a window, and summing pixels over them."""
 
 from collections.abc import Iterable
 
-from slidebox import Window
+import numpy as np
+
+from slidebox import Floats, Planes, Window, kernel, lanes, round_up
 
 
 def suitable_cell(
@@ -22,3 +24,24 @@ def require_fit(window: Window, block: int, stride: int) -> None:
             f"blocks of {block} px, {stride} px apart, do not fit window.size = "
             f"{list(window.size)}. The nearest size that they fit is {nearest}."
         )
+
+
+@kernel
+def square_sums(image: Planes, side: int, border: int) -> Floats:
+    """The sum over each square of `side` pixels, inside a border."""
+    rows, columns = (image.shape[1] - 2 * border) // side, (image.shape[2] - 2 * border) // side
+    sums = np.empty(len(image) * rows * columns + lanes.COUNT, np.float32)
+    band = np.empty((round_up(columns, lanes.COUNT) + 1) * side, np.float32)
+    for channel in range(len(image)):
+        for row in range(rows):  # in order, since a row's last vector spills into the next
+            band.fill(0)
+            for y in range(border + row * side, border + (row + 1) * side):
+                pixels = image[channel, y][border:]
+                for x in range(columns * side):
+                    band[x] += np.float32(pixels[x])
+            for column in range(0, columns, lanes.COUNT):
+                total = lanes.full(0)
+                for within in range(side):
+                    total += lanes.load_every(band, column * side + within, side)
+                lanes.store(sums, (channel * rows + row) * columns + column, total)
+    return sums[: len(image) * rows * columns].reshape(len(image), rows, columns)

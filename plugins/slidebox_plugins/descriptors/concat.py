@@ -8,6 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import (
+    Addressed,
     Array,
     Descriptor,
     Features,
@@ -107,3 +108,7 @@ class _Scaled(Features):
 
     def dot(self, weights: Floats) -> Floats:
         return self.features.dot(weights * self.factor)
+
+    def addressed(self) -> Addressed | None:
+        table = self.features.addressed()
+        return table and table._replace(values=table.values * self.factor)

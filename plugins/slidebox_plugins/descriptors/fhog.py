@@ -9,7 +9,7 @@ from attrs import frozen
 
 from slidebox import (
     Array,
-    Descriptor,
+    CellDescriptor,
     Features,
     Floats,
     Grid,
@@ -30,7 +30,7 @@ CHUNK = 512  # cells at a time, so that each pass finds them in the cache
 
 
 @frozen(kw_only=True)
-class Fhog(Descriptor):
+class Fhog(CellDescriptor):
     """Felzenszwalb's HOG: per cell, 18 signed bins, 9 unsigned bins and 4 energies.
 
     Unlike the original, it shares each vote between two bins unless told not to.
@@ -65,9 +65,15 @@ class Fhog(Descriptor):
         columns, rows = self._span(window)
         return columns * rows * (3 * self.bins + 4)
 
-    def describe(self, image: Planes, lattice: Lattice) -> Features:
+    @property
+    def inset(self) -> float:
+        return self.margin + self.cell / 2
+
+    def cells(self, image: Planes) -> Floats:
         voting = Voting(2 * self.bins, True, first_centre=0.0, interpolate=self.interpolate)
-        cells = _normalised(histograms(image, voting, self._pooling), self.clip)
+        return _normalised(histograms(image, voting, self._pooling), self.clip)
+
+    def windows(self, cells: Floats, lattice: Lattice) -> Features:
         return Grid(cells, self.cell, self._span(lattice.window), lattice)
 
     @cached_property

@@ -20,9 +20,9 @@ from slidebox import (
     SideBySide,
     Window,
     filter_planes,
-    kernel,
     parameter,
 )
+from slidebox_plugins.descriptors.cells import square_sums
 
 FLAT, EDGE = np.array([1, 1, 1, 1], np.float32), np.array([1, 1, -1, -1], np.float32)
 WAVELETS = (EDGE, FLAT), (FLAT, EDGE), (EDGE, EDGE)
@@ -69,7 +69,7 @@ class Haar(Descriptor):
     def describe(self, image: Planes, lattice: Lattice) -> Features:
         grids = []
         for size in self.sizes:
-            sums = _square_sums(image[0], size // 4)
+            sums = square_sums(image, size // 4, 0)
             contrast = np.concatenate([filter_planes(sums, x, y) for x, y in WAVELETS])
             contrast *= np.float32(2 / (255 * size**2))  # between the two halves' means, up to 1
             if self.response != "signed":
@@ -95,18 +95,3 @@ class Haar(Descriptor):
 def _span(window: Window, size: int) -> tuple[int, int]:
     columns, rows = ((side - size) // (size // 4) + 1 for side in window.size)
     return columns, rows
-
-
-@kernel
-def _square_sums(image: Array, side: int) -> Floats:
-    rows, columns = image.shape[0] // side, image.shape[1] // side
-    sums, band = np.zeros((1, rows, columns), np.float32), np.empty(columns * side, np.float32)
-    for row in range(rows):
-        band.fill(0)
-        for y in range(row * side, (row + 1) * side):
-            for x in range(len(band)):
-                band[x] += image[y, x]
-        for within in range(side):
-            for column in range(columns):
-                sums[0, row, column] += band[np.uint64(column * side + within)]
-    return sums

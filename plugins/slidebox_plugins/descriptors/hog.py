@@ -7,7 +7,18 @@ from typing import Any
 import numpy as np
 from attrs import Factory, frozen
 
-from slidebox import Array, Features, Floats, Grid, Lattice, Pipeline, Planes, Window, parameter
+from slidebox import (
+    Array,
+    CellDescriptor,
+    Features,
+    Floats,
+    Grid,
+    Lattice,
+    Pipeline,
+    Planes,
+    Window,
+    parameter,
+)
 from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.norms import normalise
@@ -16,7 +27,7 @@ from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
 
 
 @frozen(kw_only=True)
-class Hog(GradientDescriptor):
+class Hog(GradientDescriptor, CellDescriptor):
     """Dalal and Triggs' HOG: overlapping, normalised blocks of orientation histograms.
 
     With the defaults on a 64x128 window, the 3,780 values equal OpenCV's. They are ordered by
@@ -56,10 +67,18 @@ class Hog(GradientDescriptor):
         columns, rows = self.span(window)
         return columns * rows * self.block**2 * self.bins
 
-    def describe(self, image: Planes, lattice: Lattice) -> Features:
+    @property
+    def inset(self) -> float:
+        return self.margin + self.cell * self.block / 2
+
+    def cells(self, image: Planes) -> Floats:
+        """The normalised blocks."""
         blocks = histograms(self.tones(image), self.voting, self._pooling)
         normalise(blocks, self.norm, self.clip)
-        return Grid(blocks, self.step, self.span(lattice.window), lattice)
+        return blocks
+
+    def windows(self, cells: Floats, lattice: Lattice) -> Features:
+        return Grid(cells, self.step, self.span(lattice.window), lattice)
 
     @cached_property
     def _pooling(self) -> Pooling:

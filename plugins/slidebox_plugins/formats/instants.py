@@ -51,12 +51,6 @@ def _fitted(camera: Camera, images: Sequence[Path]) -> Camera:
     return camera
 
 
-def subfolders(folder: Path) -> list[Path]:
-    """C2 before C10."""
-    found = [path for path in folder.glob("[!.]*") if path.is_dir()]
-    return sorted(found, key=lambda path: (len(path.name), path.name))
-
-
 def sound(boxes: Boxes, cameras: Sequence[Camera], origin: str, problems: list[str]) -> Array:
     """The indices of the volumes to keep. The others, and the doubtful, become problems."""
     kept = np.sort(np.unique(boxes, axis=0, return_index=True)[1])

@@ -88,7 +88,7 @@ class SceneTable(DataFormat):
             kept = sound(boxes, rig.cameras, f"{table}, frame {name}", problems)
             views = Views(frames.of(name), rig)
             yield Sample(
-                f"{table}/{name}", views, boxes[kept], labels[kept], headings=headings[kept]
+                str(views.images[0]), views, boxes[kept], labels[kept], headings=headings[kept]
             )
 
 

@@ -37,6 +37,8 @@ class SingleWindows(Protocol):
 
     def count(self, trial: Trial) -> Tally:
         detector = trial.require_detector()
+        if detector.fusion:
+            raise SlideboxError(f"The protocol {self.name} cannot measure a model that rescores.")
         if not any(map(is_negative, trial.samples)):
             raise SlideboxError(f"The protocol {self.name} needs some images without any object.")
 

@@ -4,15 +4,16 @@ import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox import (
     MAX_WINDOWS,
     Border,
     Boxes,
+    CellDescriptor,
     Descriptor,
     Floats,
     Indices,
@@ -21,14 +22,17 @@ from slidebox import (
     Picture,
     Pipeline,
     Region,
+    Sample,
     Scanner,
     Scene,
     Window,
     Windows,
     boxes_around,
     parameter,
+    read_image,
     window_rows,
 )
+from slidebox_plugins.scanners.power_law import ExactCells, fit_exponents
 
 TILE = 1024, 2048
 """The most pixels of a level that are described at once, which bounds memory on any image."""
@@ -66,6 +70,19 @@ class Pyramid(Scanner):
     border: Border = parameter("edge", "Past the edge: repeat the last pixel, or mirror the image.")
     centred: bool = parameter(False, "Centre the windows in what the stride leaves over.")
 
+    exact_every: int = parameter(
+        1,
+        "Describe pixels at every so many scales, and resample cells between them.",
+        at_least=1,
+        at_most=100,
+    )
+    exponents: tuple[float, ...] = parameter(
+        (),
+        "Each channel's power law for that; fitted in training if left out.",
+        at_least=-4,
+        at_most=4,
+    )
+
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
         pairs = zip(window.size, window.object, strict=True)
         return {
@@ -77,6 +94,26 @@ class Pyramid(Scanner):
     def check(self, pipeline: Pipeline) -> None:
         if self.min_size and self.max_size and self.min_size > self.max_size:
             raise ParameterError("min_size", f"is above max_size ({self.max_size:g}).")
+        if self.exact_every == 1:
+            return
+        if not hasattr(pipeline.descriptor, "cells"):
+            reason = f"must be 1 for {pipeline.descriptor.name}, which has no cells to resample."
+            raise ParameterError("exact_every", reason)
+        if self.scales or self.scale_step**self.exact_every > 4.01:
+            raise ParameterError(
+                "exact_every", "needs a ladder, with exact scales at most 4x apart."
+            )
+
+    def decoded(self, image: Any) -> Any:
+        return read_image(image)
+
+    def tuned_to(self, descriptor: Descriptor, samples: Sequence[Sample]) -> "Pyramid":
+        if self.exact_every == 1 or self.exponents:
+            return self
+        scenes = [sample for sample in samples if not sample.crop] or samples
+        some = scenes[:: math.ceil(len(scenes) / 40)]
+        pictures = (Picture(sample.image, descriptor.uses_colour) for sample in some)
+        return evolve(self, exponents=fit_exponents(pictures, cast(CellDescriptor, descriptor)))
 
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         least = descriptor.step * math.ceil(min(window.size) / 16 / descriptor.step)
@@ -104,11 +141,23 @@ class PyramidScene(Scene):
         # Windows that are off the descriptor's cells need cells of their own: another phase.
         period = math.lcm(self.stride, self.descriptor.step)
         return [
-            partial(self._describe, scale, x, y, period)
-            for scale, across, down in levels
+            partial(self._describe, scale, x, y, period, exact)
+            for (scale, across, down), exact in zip(levels, self._sources(levels), strict=True)
             for y in self._tiles(down, period, TILE[1])
             for x in self._tiles(across, period, TILE[0])
         ]
+
+    def _sources(self, levels: Sequence[tuple[float, Axis, Axis]]) -> Sequence[ExactCells | None]:
+        """For each level of a fast pyramid, the cells of the nearest exact one."""
+        every, descriptor = self.settings.exact_every, cast(CellDescriptor, self.descriptor)
+        if every == 1:
+            return [None] * len(levels)
+        exact = [
+            ExactCells(self.picture, descriptor, scale, (-x.start, -y.start), self.settings.border)
+            for scale, x, y in levels[::every]
+        ]
+        nearest = [(index + (every - 1) // 2) // every for index in range(len(levels))]
+        return [exact[min(index, len(exact) - 1)] for index in nearest]
 
     def rows(self, boxes: Boxes, mirror: bool = False) -> Floats:
         border = self.settings.border
@@ -171,20 +220,27 @@ class PyramidScene(Scene):
                 start = axis.start + phase * self.stride + first * period
                 yield Axis(start, min(per_tile, count - first))
 
-    def _describe(self, scale: float, across: Axis, down: Axis, period: int) -> Windows:
+    def _describe(
+        self, scale: float, across: Axis, down: Axis, period: int, exact: ExactCells | None
+    ) -> Windows:
         lattice, margin = (
             Lattice(self.window, period, across.count, down.count),
             self.descriptor.margin,
         )
-        corner = (across.start - margin) / scale, (down.start - margin) / scale
-        step, border = (1 / scale, 1 / scale), self.settings.border
-        image = self.picture.sample(corner, step, lattice.extent(margin), border)
+        (left, top), size = (across.start - margin, down.start - margin), lattice.extent(margin)
+        if exact:
+            cells = exact.resampled(scale, (left, top), size, np.array(self.settings.exponents))
+            features = exact.descriptor.windows(cells, lattice)
+        else:
+            corner, step = (left / scale, top / scale), (1 / scale, 1 / scale)
+            image = self.picture.sample(corner, step, size, self.settings.border)
+            features = self.descriptor.describe(image, lattice)
 
         def boxes(indices: Indices) -> Boxes:
             places = np.column_stack(np.divmod(indices, across.count)[::-1])
             return self._boxes(places * period + (across.start, down.start), scale)
 
-        return Windows(self.descriptor.describe(image, lattice), boxes)
+        return Windows(features, boxes)
 
     def _boxes(self, corners: Boxes, scale: Any) -> Boxes:
         """The objects in windows with these top-left corners on a level."""

@@ -1,0 +1,78 @@
+"""Learning to move the scan's boxes onto the object, and to weigh a second score."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import evolve
+
+from slidebox.core.detector import Detector
+from slidebox.core.reducer import AffineMap
+from slidebox.core.second_look import Fusion, Rescoring, SecondLook, moves_between
+from slidebox.data.crops import in_context
+from slidebox.data.sample import Sample
+from slidebox.evaluation.protocol import Trial
+from slidebox.specs.spec import Spec
+from slidebox.support.arrays import Array
+from slidebox.support.parallel import ordered_map
+from slidebox.support.progress import track
+from slidebox.training.randomness import generator
+
+MOVED_BOXES = 6000
+SHIFT, ZOOM = 0.15, 0.15
+"""About how far off the box that wins suppression can be."""
+
+
+def fit_refinement(spec: Spec, samples: Sequence[Sample], jobs: int) -> AffineMap:
+    """Ridge regression from the features of a misplaced box to the move that mends it."""
+    from sklearn.linear_model import Ridge
+
+    with_objects = [sample for sample in samples if len(sample.objects)]
+    chosen = generator(spec.seed, "refinement").permutation(len(with_objects))[:MOVED_BOXES]
+    per_image = min(MOVED_BOXES // len(chosen), 100)
+
+    def examples(index: int) -> tuple[Array, Array]:
+        sample, rng = (
+            in_context(with_objects[index], spec.window),
+            generator(spec.seed, "moves", index),
+        )
+        scene, targets = spec.open(sample.image), rng.choice(sample.objects, per_image)
+        boxes = scene.jitter(targets, SHIFT, ZOOM, rng)
+        return scene.rows(boxes), moves_between(boxes, targets)
+
+    results = track(ordered_map(examples, chosen.tolist(), jobs), "Box refinement", len(chosen))
+    rows, moves = map(np.vstack, zip(*results, strict=True))
+    ridge = Ridge(3 * float(rows[::8].var(axis=0).sum()) or 1, copy_X=False)
+    ridge.fit(rows, moves.astype(np.float32))
+    return AffineMap(np.ascontiguousarray(ridge.coef_.T), ridge.intercept_)
+
+
+def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) -> Rescoring:
+    """Set the cut and the two scores' weights, on what the scan found in validation images."""
+    from sklearn.linear_model import LogisticRegression
+
+    assert spec.rescoring is not None
+    protocol, scorer = spec.evaluation.protocols[0], first.require_detector().scorer
+    tally = protocol.tally(first)
+    too_many = tally.scores[tally.false_alarms_per_image > spec.rescoring.survivors]
+    cut = float(too_many[0]) if len(too_many) else scorer.floor
+    rescoring = Rescoring(second.projection, second.scorer, Fusion(cut, 0, 1, 0))
+
+    def both_scores(index: int) -> Array:
+        sample, found = first.samples[index], first.require_found()[index]
+        found, padded = found[found.scores >= cut], in_context(sample, spec.window)
+        start = padded.boxes[: len(found)] if sample.crop else found.boxes
+        boxes, scores = evolve(look, rescoring=rescoring).apply(padded.image, start, found.scores)
+        matches = protocol.match(padded, evolve(found, boxes=boxes))
+        return np.column_stack([found.scores, scores, matches.hits])[~matches.ignored]
+
+    table = np.vstack(list(ordered_map(both_scores, range(len(first.samples)), first.jobs)))
+    scores, hits = table[:, :2], table[:, 2] > 0
+    if hits.all() or not hits.any():  # nothing to weigh them by
+        return evolve(
+            rescoring, fusion=Fusion(cut, 1, 1, -scorer.boundary - second.scorer.boundary)
+        )
+    # Standardised and held in, so that where both separate the classes they count alike.
+    spread = scores.std(axis=0).clip(min=1e-6)
+    model = LogisticRegression(C=0.3).fit(scores / spread, hits)
+    weights = (model.coef_[0].clip(min=0.01) / spread).tolist()
+    return evolve(rescoring, fusion=Fusion(cut, weights[0], weights[1], float(model.intercept_[0])))

@@ -1,0 +1,123 @@
+"""Small trees whose outputs add up, read straight from the grid."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Addressed,
+    Array,
+    Features,
+    Floats,
+    Lanes,
+    Rows,
+    Scorer,
+    SlideboxError,
+    inner_kernel,
+    lanes,
+    stored_array,
+)
+
+MAX_DEPTH = 4
+
+
+@frozen(eq=False)
+class Forest(Scorer):
+    """Complete trees, a row each. Node n has the children 2n and 2n + 1, and the root is node 1.
+
+    A window is given up as soon as its running sum falls under `reject`: a soft cascade.
+    """
+
+    features: Array
+    """(trees, splits + 1): the feature that each split reads."""
+    values: Floats
+    """(trees, nodes + 1): a split's threshold, under which to go left, or a leaf's output."""
+    reject: float
+    width: int
+
+    @classmethod
+    def restore(cls, arrays: Mapping[str, Array], width: int, reject: float) -> "Forest":
+        features = stored_array(arrays, "features", (None, None), np.uint32)
+        trees, leaves = features.shape
+        if leaves not in 2 ** np.arange(1, MAX_DEPTH + 1) or not trees or features.max() >= width:
+            raise SlideboxError("the trees do not fit the features")
+        return cls(features, stored_array(arrays, "values", (trees, 2 * leaves)), reject, width)
+
+    @property
+    def floor(self) -> float:
+        return self.reject
+
+    def score(self, features: Features) -> Floats:
+        if features.width != self.width:  # the kernel checks no bounds
+            raise ValueError(f"These trees read {self.width} features, not {features.width}.")
+        if not len(features):
+            return np.empty(0, np.float32)
+        if (table := features.addressed()) is None:
+            return np.concatenate([self.score(Rows(batch)) for batch in features.batches()])
+        columns = max(table.columns, lanes.COUNT)
+        if table.columns < columns:  # room for a whole vector
+            table = table._replace(values=np.append(table.values, np.zeros(columns, np.float32)))
+        scores = np.empty((table.rows, columns), np.float32)
+        _score(table, self.features, self.values, self.reject, scores)
+        return scores[:, : table.columns].reshape(-1)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"features": self.features, "values": self.values}
+
+    def template(self) -> Floats:
+        """For each feature, how much its last splits gain when it is high."""
+        leaves = self.features.shape[1]
+        gains = self.values[:, leaves + 1 :: 2] - self.values[:, leaves::2]
+        used = self.features[:, leaves // 2 :].ravel()
+        return np.bincount(used, gains.ravel(), self.width).astype(np.float32)
+
+
+Place = tuple[Addressed, int, int, Array, Floats]
+"""Sixteen windows from a row and a column on, and one tree."""
+
+
+@inner_kernel
+def _choose(place: Place, node: int, left: Lanes, right: Lanes) -> Lanes:
+    table, row, column, features, values = place
+    at = table.offsets[features[node]] + row * table.pitches[features[node]] + column
+    return lanes.where(lanes.load(table.values, at) < values[node], left, right)
+
+
+# Every branch is taken and the results are blended, which costs less than sixteen walks.
+@inner_kernel
+def _one_deep(place: Place, node: int) -> Lanes:
+    return _choose(place, node, place[4][2 * node], place[4][2 * node + 1])
+
+
+@inner_kernel
+def _two_deep(place: Place, node: int) -> Lanes:
+    return _choose(place, node, _one_deep(place, 2 * node), _one_deep(place, 2 * node + 1))
+
+
+@inner_kernel
+def _three_deep(place: Place, node: int) -> Lanes:
+    return _choose(place, node, _two_deep(place, 2 * node), _two_deep(place, 2 * node + 1))
+
+
+@inner_kernel
+def _score(table: Addressed, features: Array, values: Floats, reject: float, out: Floats) -> None:
+    leaves, width = features.shape[1], out.shape[1]
+    for row in range(table.rows):
+        for start in range(0, table.columns, lanes.COUNT):
+            column = min(start, width - lanes.COUNT)  # the last vector overlaps the one before
+            total = lanes.full(0)
+            for tree in range(len(features)):
+                place = table, row, column, features[tree], values[tree]
+                if leaves == 4:
+                    total += _two_deep(place, 1)
+                elif leaves == 8:
+                    total += _three_deep(place, 1)
+                elif leaves == 2:
+                    total += _one_deep(place, 1)
+                else:
+                    total += _choose(place, 1, _three_deep(place, 2), _three_deep(place, 3))
+                total = lanes.where(total < reject, -np.inf, total)
+                if not lanes.any_of(total > -np.inf):
+                    break
+            lanes.store(out, row * width + column, lanes.where(total < reject, reject - 1, total))

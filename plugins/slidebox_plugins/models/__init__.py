@@ -1,0 +1,1 @@
+"""Bundled models, named by the entry points of the group `slidebox.models`."""

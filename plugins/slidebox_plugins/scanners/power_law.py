@@ -1,0 +1,167 @@
+"""Cells at scales between exact ones (Dollár, Appel, Belongie and Perona, 2014).
+
+On average over natural images, a channel at scale s is the resampled channel of scale 1 times
+s to some power. Resampling cells costs far less than describing pixels.
+"""
+
+import math
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+
+from slidebox import (
+    Array,
+    Border,
+    CellDescriptor,
+    Floats,
+    Picture,
+    SlideboxError,
+    inner_kernel,
+    kernel,
+    lanes,
+)
+
+BAND = 1 << 21
+"""Pixels that are described at a time."""
+
+
+class ExactCells:
+    """All the cells of one scale, made by the first thread that needs them."""
+
+    def __init__(
+        self,
+        picture: Picture,
+        descriptor: CellDescriptor,
+        scale: float,
+        spare: tuple[int, int],
+        border: Border,
+    ) -> None:
+        """`spare` is how far past the picture's edge they reach, in pixels of this scale."""
+        self.picture, self.descriptor, self.scale, self.border = picture, descriptor, scale, border
+        self.spare = spare
+        self._lock = threading.Lock()
+        self._cells: Floats | None = None
+
+    @property
+    def cells(self) -> Floats:
+        with self._lock:
+            if self._cells is None:
+                self._cells = self._describe()
+            return self._cells
+
+    def _describe(self) -> Floats:
+        pitch, frame, scale = self.descriptor.step, round(2 * self.descriptor.inset), self.scale
+        sides = zip((self.picture.width, self.picture.height), self._first_centre(), strict=True)
+        columns, rows = (
+            max(math.ceil((side * scale + 2 * before) / pitch), 0) + 1 for side, before in sides
+        )
+        left, top = (-spare - self.descriptor.inset for spare in self._first_centre())
+        per_band, bands = max(BAND // (columns * pitch * pitch), 16), []
+        for row in range(0, rows, per_band):
+            size = (columns - 1) * pitch + frame, (min(per_band, rows - row) - 1) * pitch + frame
+            corner = left / scale, (top + row * pitch) / scale
+            image = self.picture.sample(corner, (1 / scale, 1 / scale), size, self.border)
+            bands.append(self.descriptor.cells(image)[:, :, :columns])
+        return np.ascontiguousarray(bands[0] if len(bands) == 1 else np.concatenate(bands, axis=1))
+
+    def _first_centre(self) -> tuple[float, float]:
+        """How far before the edge the first cell's middle is: where an exact scan would put one."""
+        shift = self.descriptor.margin - self.descriptor.inset
+        return self.spare[0] + shift, self.spare[1] + shift
+
+    def resampled(
+        self, scale: float, corner: tuple[float, float], size: tuple[int, int], exponents: Array
+    ) -> Floats:
+        """What `descriptor.cells` gives for `size` pixels from `corner`, both at `scale`."""
+        pitch, inset, ratio = self.descriptor.step, self.descriptor.inset, self.scale / scale
+        first = self._first_centre()
+        x, y = (((corner[i] + inset) * ratio + first[i]) / pitch for i in (0, 1))
+        columns, rows = (int(side - 2 * inset) // pitch + 1 for side in size)
+        cells = self.cells
+        gains = (ratio**-exponents if len(exponents) else np.ones(len(cells))).astype(np.float32)
+        if len(gains) != len(cells):
+            raise SlideboxError(f"scanner.exponents must have {len(cells)} values, or none.")
+        return _resample(cells, x, y, ratio, rows, columns, gains)
+
+
+def fit_exponents(pictures: Iterable[Picture], descriptor: CellDescriptor) -> tuple[float, ...]:
+    """For each channel, from how its mean size changes from one scale to half of it."""
+    means = np.sum(
+        [
+            [
+                np.abs(ExactCells(picture, descriptor, scale, (0, 0), "reflect").cells).mean(
+                    axis=(1, 2)
+                )
+                for scale in (1, 0.5)
+            ]
+            for picture in pictures
+        ],
+        axis=0,
+    )
+    return tuple(np.log2((means[0] + 1e-3) / (means[1] + 1e-3)).clip(-4, 4).round(3).tolist())
+
+
+@inner_kernel
+def _neighbours(position: float, length: int) -> tuple[int, int, float]:
+    """The two cells around a position, and the second one's share. The edge repeats."""
+    position = min(max(position, 0.0), length - 1.0)
+    before = int(position)
+    return before, min(before + 1, length - 1), position - before
+
+
+@kernel
+def _bands(start: float, step: float, count: int, length: int) -> tuple[Array, Array, Floats]:
+    """Interpolation along a row, for each vector of results: as weights on shifted vectors.
+
+    With a step near 1, a few shifts cover all the lanes, and nothing has to be gathered.
+    """
+    vectors = (count + lanes.COUNT - 1) // lanes.COUNT
+    firsts, used = np.full(vectors, length, np.int64), np.zeros(vectors, np.int64)
+    weights = np.zeros((vectors, int(lanes.COUNT * max(step, 1)) + 3, lanes.COUNT), np.float32)
+    for i in range(count):
+        vector, lane = divmod(i, lanes.COUNT)
+        firsts[vector] = min(firsts[vector], _neighbours(start + i * step, length)[0] - lane)
+    for i in range(count):
+        vector, lane = divmod(i, lanes.COUNT)
+        before, after, share = _neighbours(start + i * step, length)
+        weights[vector, before - lane - firsts[vector], lane] += 1 - share
+        weights[vector, after - lane - firsts[vector], lane] += share
+        used[vector] = max(used[vector], after - lane - firsts[vector] + 1)
+    return firsts, used, weights
+
+
+@kernel
+def _resample(
+    cells: Floats, x: float, y: float, step: float, rows: int, columns: int, gains: Floats
+) -> Floats:
+    """Bilinear, from the position (x, y) on."""
+    channels, height, width = cells.shape
+    firsts, used, weights = _bands(x, step, columns, width)
+    left = max(firsts.min(), 0)
+    span = min((firsts + used).max() + lanes.COUNT, width) - left
+    # Shifted vectors start before a row and end after it, where their weights are zero.
+    blended = np.zeros(rows * span + 4 * lanes.COUNT + weights.shape[1], np.float32)
+    out = np.empty(channels * rows * columns + lanes.COUNT, np.float32)
+    for channel in range(channels):
+        for row in range(rows):
+            before, after, share = _neighbours(y + row * step, height)
+            upper, lower = cells[channel, before, left:], cells[channel, after, left:]
+            _blend(upper, lower, share, gains[channel], blended[lanes.COUNT + row * span :], span)
+        for row in range(rows):  # in order, since a row's last vector spills into the next
+            for vector in range(len(firsts)):
+                at, total = lanes.COUNT + row * span + firsts[vector] - left, lanes.full(0)
+                for shift in range(used[vector]):
+                    weight = lanes.load(weights, (vector * weights.shape[1] + shift) * lanes.COUNT)
+                    total += weight * lanes.load(blended, at + shift)
+                lanes.store(out, (channel * rows + row) * columns + vector * lanes.COUNT, total)
+    return out[: channels * rows * columns].reshape(channels, rows, columns)
+
+
+@inner_kernel
+def _blend(
+    upper: Floats, lower: Floats, share: float, gain: float, out: Floats, count: int
+) -> None:
+    first, second = np.float32(gain * (1 - share)), np.float32(gain * share)
+    for i in range(count):
+        out[i] = first * upper[i] + second * lower[i]
