@@ -1,6 +1,5 @@
 """Volumes and the region, drawn into every view and from above."""
 
-import io
 import itertools
 import math
 from collections.abc import Sequence
@@ -39,11 +38,6 @@ def draw_views(views: Views, boxes: Boxes, colours: Sequence[str] = ()) -> Image
     for index, panel in enumerate(panels):
         sheet.paste(panel, (index % columns * width, index // columns * HEIGHT))
     return sheet
-
-
-def jpeg(drawing: Image.Image) -> bytes:
-    drawing.save(file := io.BytesIO(), "JPEG", quality=90)
-    return file.getvalue()
 
 
 def _edges(views: Views) -> Array:

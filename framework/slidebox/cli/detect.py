@@ -17,7 +17,9 @@ app = Typer()
 @app.command()
 def detect(
     model: Model,
-    inputs: Annotated[list[Path], Argument(help="Images, or folders of them.")],
+    inputs: Annotated[
+        list[Path], Argument(help="Images or folders; for a multi-view model, one a camera.")
+    ],
     threshold: Annotated[float | None, Option(help="Replaces the model's own.")] = None,
     layout: Annotated[Layout, Option("--format", help="How to print the results.")] = Layout.TABLE,
     draw: Annotated[Path | None, Option(help="A folder for copies with the boxes drawn.")] = None,
@@ -27,6 +29,9 @@ def detect(
     scheduler: Scheduler = None,
 ) -> None:
     """Find objects in images."""
-    results = slidebox.detect(model, inputs, threshold, min_size, max_size, draw, jobs, scheduler)
-    if failures := print_detections(results, layout):
+    detector = slidebox.load(model)
+    results = slidebox.detect(
+        detector, inputs, threshold, min_size, max_size, draw, jobs, scheduler
+    )
+    if failures := print_detections(results, layout, detector.pipeline.scanner.dimensions):
         raise SlideboxError(f"{failures} of the inputs failed.")

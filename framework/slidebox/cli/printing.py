@@ -7,9 +7,11 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import slidebox
+from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable, spreadsheet_text
 from slidebox.support.progress import log
 
@@ -26,8 +28,10 @@ class Layout(StrEnum):
     COCO = "coco"
 
 
-def print_detections(results: Iterable[Searched], layout: Layout) -> int:
+def print_detections(results: Iterable[Searched], layout: Layout, dimensions: int = 2) -> int:
     """Print results as they come, and count the inputs that failed."""
+    if layout == Layout.COCO and dimensions != 2:
+        raise SlideboxError("COCO has no 3D boxes. Choose table, jsonl or csv.")
     failures = 0
 
     def successes() -> Iterator[tuple[str, Detections]]:
@@ -39,7 +43,12 @@ def print_detections(results: Iterable[Searched], layout: Layout) -> int:
             else:
                 yield result.source, result.found
 
-    printers = {Layout.TABLE: _table, Layout.JSONL: _jsonl, Layout.CSV: _csv, Layout.COCO: _coco}
+    printers = {
+        Layout.TABLE: _table,
+        Layout.JSONL: _jsonl,
+        Layout.CSV: partial(_csv, axes="xyz"[:dimensions]),
+        Layout.COCO: _coco,
+    }
     printers[layout](successes())
     return failures
 
@@ -48,7 +57,8 @@ def _table(results: Results) -> None:
     for source, found in results:
         print(f"{printable(source)}: {len(found)} found")
         for record in found.records():
-            box = " ".join(f"{value:8.1f}" for value in record["box"])
+            digits = len(record["box"]) // 3  # one more in 3D, where the unit may be a metre
+            box = " ".join(f"{value:8.{digits}f}" for value in record["box"])
             print(f"  {printable(record['label'])}  score {record['score']:6.2f}  box {box}")
 
 
@@ -57,9 +67,9 @@ def _jsonl(results: Results) -> None:
         print(slidebox.detections_line(source, found), end="")
 
 
-def _csv(results: Results) -> None:
+def _csv(results: Results, axes: str) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["source", "label", "score", "x1", "y1", "x2", "y2"])
+    writer.writerow(["source", "label", "score", *(axis + end for end in "12" for axis in axes)])
     for source, found in results:
         for record in found.records():
             texts = map(spreadsheet_text, (source, record["label"]))

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from slidebox.cameras.drawing import draw_views, jpeg
+from slidebox.cameras.drawing import draw_views
 from slidebox.cameras.views import Views, read_views
 from slidebox.core.boxes import sizes
 from slidebox.data.format import DataFormat
 from slidebox.data.sample import Sample
 from slidebox.data.sources import recognise
 from slidebox.images.decode import read_image
+from slidebox.reports.drawing import drawn_file
 from slidebox.specs.structure import structure
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
@@ -98,10 +99,8 @@ def _spread(extents: Array) -> dict[str, list[float]]:
 def _draw(instants: Sequence[Sample], path: Path) -> list[Path]:
     """From the start of the data to its end, in case a camera was moved."""
     chosen = np.unique(np.linspace(0, len(instants) - 1, DRAWN).round().astype(int))
-    files = {
-        f"instant-{index + 1}.jpg": jpeg(draw_views(instants[index].image, instants[index].boxes))
-        for index in chosen
-    }
+    named = {f"instant-{index + 1}.jpg": instants[index] for index in chosen}
+    files = {name: drawn_file(draw_views(s.image, s.boxes), name) for name, s in named.items()}
     folder = OutputFolder(path)
     folder.claim(list(files))
     folder.write(files)

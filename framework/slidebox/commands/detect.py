@@ -10,11 +10,14 @@ from typing import NamedTuple, TypeAlias
 
 from attrs import evolve, frozen
 
+from slidebox.cameras.drawing import draw_views
+from slidebox.cameras.instants import list_instants
+from slidebox.cameras.views import Views
 from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
 from slidebox.images.files import list_images
 from slidebox.models import load, model_bytes
-from slidebox.reports.drawing import drawing_names, drawn_file
+from slidebox.reports.drawing import draw_detections, drawing_names, drawn_file
 from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
@@ -45,8 +48,8 @@ class Options(NamedTuple):
     threads: int | None
 
 
-Item: TypeAlias = tuple[Path, str | None]
-"""An input, and the name of its drawing if one is wanted."""
+Item: TypeAlias = tuple[tuple[Path, ...], str | None]
+"""An image or an instant's frames, and the name of its drawing if one is wanted."""
 Answer: TypeAlias = tuple[Searched, bytes | None]
 
 
@@ -64,11 +67,18 @@ def detect(
 
     With `draw`, a copy of each image with its boxes goes to that folder. With the address of a
     Dask `scheduler`, its workers do the searching, and must see the images at the same paths.
+
+    A multi-view model takes an image, or a folder of frames, from each of its cameras. An instant
+    goes by the name of its first frame.
     """
     detector = model if isinstance(model, Detector) else load(model)
-    paths = _expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs, draw)
+    given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
+    if rig := detector.pipeline.scanner.rig:
+        paths = list_instants(given, len(rig.cameras))
+    else:
+        paths = [(path,) for path in _expand(given, draw)]
     folder = OutputFolder(Path(draw)) if draw else None
-    names = drawing_names(paths) if folder else []
+    names = drawing_names([frames[0] for frames in paths]) if folder else []
     if folder:
         folder.claim(names)
     items: list[Item] = list(zip_longest(paths, names))
@@ -89,11 +99,16 @@ def detect(
 
 
 def _search(detector: Detector, options: Options, start: Path, item: Item) -> Answer:
-    source, drawing = item
-    path = start / source
+    (source, *_), drawing = item
+    paths, rig = tuple(start / path for path in item[0]), detector.pipeline.scanner.rig
     try:
-        found = detector.detect(path, *options)
-        return Searched(str(source), found), drawn_file(path, found, drawing) if drawing else None
+        found = detector.detect(paths if rig else paths[0], *options)
+        if not drawing:
+            return Searched(str(source), found), None
+        drawn = (
+            draw_views(Views(paths, rig), found.boxes) if rig else draw_detections(paths[0], found)
+        )
+        return Searched(str(source), found), drawn_file(drawn, drawing)
     except SlideboxError as error:
         message = str(error) if str(source) in str(error) else f"{source}: {error}"
         return Searched(str(source), error=message), None
@@ -114,7 +129,7 @@ def _on_cluster(
             try:
                 yield from future.result()
             except KilledWorker:
-                for path, _ in batch:
+                for (path, *_), _ in batch:
                     yield Searched(str(path), error=f"{path}: {LOST}"), None
             future.release()
 
@@ -141,9 +156,9 @@ def _unpacked(model: bytes) -> Detector:
             raise SlideboxError(str(error).replace(f" {path}", "")) from None
 
 
-def _expand(inputs: Iterable[PathLike], draw: PathLike | None) -> list[Path]:
+def _expand(inputs: Iterable[Path], draw: PathLike | None) -> list[Path]:
     paths: list[Path] = []
-    for path in map(Path, inputs):
+    for path in inputs:
         if not path.is_dir():
             paths.append(path)
             continue

@@ -96,7 +96,7 @@ def perform(
         "threshold": trained.detector.threshold,
         "validation": trained.validation.metrics if trained.validation else {},
         "rounds": unstructure(trained.rounds),
-        "sizes": {"features": spec.feature_count}
+        "sizes": {"features": trained.detector.pipeline.feature_count}
         | ({"components": projection.width} if projection else {}),
         "seconds": seconds,
     }
@@ -120,6 +120,11 @@ def read_data(spec: Spec, folder: Path) -> Images:
     label = choose_label(training, spec.data.label)
     training, test = of_class(training, label), of_class(test, label)
     require_objects(training, "data.train")
+    if spec.scanner.dimensions == 2 and any(s.boxes.shape[1] == 6 for s in (*training, *test)):
+        raise SlideboxError(
+            f"The data is multi-view, which the scanner {spec.scanner.name} cannot search. "
+            "Use sliding-box."
+        )
     if test:
         require_objects(test, f"data.test for the class '{label}'")
     if shared := {sample.name for sample in training} & {sample.name for sample in test}:

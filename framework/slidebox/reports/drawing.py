@@ -44,9 +44,9 @@ def drawing_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def drawn_file(image: ImageLike, found: Detections, name: str) -> bytes:
+def drawn_file(drawing: Image.Image, name: str) -> bytes:
     kind = "PNG" if name.lower().endswith(".png") else "JPEG"
-    draw_detections(image, found).save(file := io.BytesIO(), kind, quality=90, compress_level=1)
+    drawing.save(file := io.BytesIO(), kind, quality=90, compress_level=1)
     return file.getvalue()
 
 

@@ -82,7 +82,7 @@ def _fit(run: Subject, examples: TrainingSet) -> Scorer:
     if pipeline.reducer is None:
         return pipeline.classifier.fit(examples)
     projection = pipeline.reducer.fit(examples)
-    reduced = evolve(examples, rows=projection.apply(examples.rows))
+    reduced = examples.reduced(projection.apply(examples.rows))
     return projection.then(pipeline.classifier.fit(reduced))
 
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator
 
-from slidebox.reports import animation, examples, galleries, scores, training, weights
+from slidebox.reports import animation, examples, galleries, scores, training, weights, world
 from slidebox.reports.blocks import Block, Cards, Cell, Code, Table, Text
 from slidebox.reports.curves import CURVES_FILE, curves_bytes
 from slidebox.reports.page import Section, report_files
@@ -33,7 +33,7 @@ def _summary(run: Subject) -> Iterator[Block]:
     (width, height), parts = spec.window.size, ", ".join(p.name for p in spec.parts().values())
     yield Text(
         f"Detects “{detector.label}” in a window of {width} by {height} pixels, with {parts}. "
-        f"A window has {spec.feature_count:,} features{reduced}. "
+        f"A window has {detector.pipeline.feature_count:,} features{reduced}. "
         f"Training took {seconds['training']:,.1f} seconds."
     )
     if run.shown is None:
@@ -77,6 +77,9 @@ SECTIONS: list[Section[Subject]] = [
     ),
     Section("Detections", [galleries.detections], Subject.has_boxes_in_images),
     Section("Misses", [galleries.misses], Subject.has_boxes_in_images),
+    Section("Detections in the views", [world.detections], Subject.has_volumes),
+    Section("Occupancy", [world.occupancy], Subject.has_volumes),
+    Section("Cameras and focus", [world.cameras, world.focus], Subject.has_volumes),
     Section("What was learned", [weights.template, weights.components], Subject.is_of_images),
     Section(
         "Training",

@@ -53,3 +53,7 @@ class Subject:
 
     def has_boxes_in_images(self) -> bool:
         return self.is_of_images() and self.is_measured() and self.trial.found is not None
+
+    def has_volumes(self) -> bool:
+        has_cameras = self.detector.pipeline.scanner.rig is not None
+        return has_cameras and self.is_measured() and self.trial.found is not None

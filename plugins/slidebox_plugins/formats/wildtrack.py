@@ -17,12 +17,13 @@ from slidebox import (
     Views,
     boxes_around,
     list_files,
+    list_images,
     parameter,
     read_cameras,
     read_text,
     suggest,
 )
-from slidebox_plugins.formats.instants import Frames, sound, subfolders
+from slidebox_plugins.formats.instants import Frames, sound
 
 LABELS, FRAMES = "annotations_positions", "Image_subsets"
 PERSON = 0.5, 0.5, 1.8
@@ -71,10 +72,11 @@ class Wildtrack(DataFormat):
         return (path / LABELS).is_dir() and (path / FRAMES).is_dir()
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        folders = [folder for folder in subfolders(path) if folder.name.startswith("calibration")]
+        folders = sorted(path.glob("calibration*"))
         if not (folders and self.recognises(path)):
             raise SlideboxError(f"{path} must hold the folders {LABELS}, {FRAMES} and calibration.")
-        frames = Frames(subfolders(path / FRAMES), read_cameras(folders[0]))
+        by_camera = dict.fromkeys(image.parent for image in list_images(path / FRAMES))
+        frames = Frames(list(by_camera), read_cameras(folders[0]))
         ground = self.ground or _known_ground(folders[0])
         size = np.multiply(PERSON, ground.metre)
         (x1, y1), (x2, y2) = ground.first, ground.place(math.prod(ground.cells) - 1).tolist()
@@ -89,7 +91,7 @@ class Wildtrack(DataFormat):
             headings = np.array([_heading(person, around, ground.metre) for person, _ in people])
             kept = sound(boxes, rig.cameras, str(file), problems)
             views, labels = Views(frames.of(file.stem), rig), ["person"] * len(kept)
-            yield Sample(str(file), views, boxes[kept], labels, headings=headings[kept])
+            yield Sample(str(views.images[0]), views, boxes[kept], labels, headings=headings[kept])
 
 
 def _known_ground(calibration: Path) -> Ground:
