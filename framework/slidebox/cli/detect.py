@@ -18,7 +18,8 @@ app = Typer()
 def detect(
     model: Model,
     inputs: Annotated[
-        list[Path], Argument(help="Images or folders; for a multi-view model, one a camera.")
+        list[Path],
+        Argument(help="Images, videos or folders; for a multi-view model, one a camera."),
     ],
     threshold: Annotated[float | None, Option(help="Replaces the model's own.")] = None,
     layout: Annotated[Layout, Option("--format", help="How to print the results.")] = Layout.TABLE,
@@ -28,7 +29,7 @@ def detect(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find objects in images."""
+    """Find objects in images and videos."""
     detector = slidebox.load(model)
     results = slidebox.detect(
         detector, inputs, threshold, min_size, max_size, draw, jobs, scheduler

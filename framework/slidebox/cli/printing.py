@@ -18,7 +18,7 @@ from slidebox.support.progress import log
 if TYPE_CHECKING:
     from slidebox import Detections, Searched
 
-    Results = Iterable[tuple[str, Detections]]
+    Results = Iterable[tuple[Searched, Detections]]
 
 
 class Layout(StrEnum):
@@ -34,14 +34,14 @@ def print_detections(results: Iterable[Searched], layout: Layout, dimensions: in
         raise SlideboxError("COCO has no 3D boxes. Choose table, jsonl or csv.")
     failures = 0
 
-    def successes() -> Iterator[tuple[str, Detections]]:
+    def successes() -> Iterator[tuple[Searched, Detections]]:
         nonlocal failures
         for result in results:
             if result.found is None:
                 failures += 1
                 log.error("Error: %s", result.error)
             else:
-                yield result.source, result.found
+                yield result, result.found
 
     printers = {
         Layout.TABLE: _table,
@@ -54,8 +54,8 @@ def print_detections(results: Iterable[Searched], layout: Layout, dimensions: in
 
 
 def _table(results: Results) -> None:
-    for source, found in results:
-        print(f"{printable(source)}: {len(found)} found")
+    for searched, found in results:
+        print(f"{printable(searched.source)}: {len(found)} found")
         for record in found.records():
             digits = len(record["box"]) // 3  # one more in 3D, where the unit may be a metre
             box = " ".join(f"{value:8.{digits}f}" for value in record["box"])
@@ -63,16 +63,16 @@ def _table(results: Results) -> None:
 
 
 def _jsonl(results: Results) -> None:
-    for source, found in results:
-        print(slidebox.detections_line(source, found), end="")
+    for searched, found in results:
+        print(slidebox.detections_line(searched.source, found), end="")
 
 
 def _csv(results: Results, axes: str) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["source", "label", "score", *(axis + end for end in "12" for axis in axes)])
-    for source, found in results:
+    for searched, found in results:
         for record in found.records():
-            texts = map(spreadsheet_text, (source, record["label"]))
+            texts = map(spreadsheet_text, (searched.source, record["label"]))
             writer.writerow([*texts, record["score"], *record["box"]])
 
 
@@ -81,10 +81,10 @@ def _coco(results: Results) -> None:
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     categories: dict[str, int] = {}
-    for source, found in results:
-        width, height = slidebox.image_size(source)
+    for searched, found in results:
+        width, height = searched.size or (0, 0)
         images.append(
-            {"id": len(images) + 1, "file_name": source, "width": width, "height": height}
+            {"id": len(images) + 1, "file_name": searched.source, "width": width, "height": height}
         )
         for record in found.records():
             x1, y1, x2, y2 = record["box"]

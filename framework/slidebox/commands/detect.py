@@ -3,54 +3,32 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from attrs import evolve, frozen
+from attrs import evolve
 
-from slidebox.cameras.drawing import draw_views
 from slidebox.cameras.instants import list_instants
-from slidebox.cameras.views import Views
-from slidebox.core.detections import Detections
+from slidebox.commands.search import Answer, Item, Options, Searched, search_still, search_video
 from slidebox.core.detector import Detector
-from slidebox.images.files import list_images
+from slidebox.images.files import SUFFIXES, list_files
+from slidebox.images.video import VIDEO_SUFFIXES, is_video
 from slidebox.models import load, model_bytes
-from slidebox.reports.drawing import draw_detections, drawing_names, drawn_file
+from slidebox.reports.drawing import drawing_names
 from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 
+__all__ = ["Searched", "detect"]
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 BATCH = 8
 """Images in a task of a cluster, so that the work outweighs the scheduling."""
-
-
-@frozen
-class Searched:
-    """One input: its detections, or why there are none."""
-
-    source: str
-    found: Detections | None = None
-    error: str | None = None
-
-
-class Options(NamedTuple):
-    """The arguments of `Detector.detect`, after the image."""
-
-    threshold: float | None
-    min_size: float | None
-    max_size: float | None
-    threads: int | None
-
-
-Item: TypeAlias = tuple[tuple[Path, ...], str | None]
-"""An image or an instant's frames, and the name of its drawing if one is wanted."""
-Answer: TypeAlias = tuple[Searched, bytes | None]
 
 
 def detect(
@@ -63,10 +41,13 @@ def detect(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Searched]:
-    """Search each image in turn. One that fails is reported, and the rest are still done.
+    """Search each image, or frame of a video, in turn.
+
+    One that fails is reported, and the rest are still done.
 
     With `draw`, a copy of each image with its boxes goes to that folder. With the address of a
     Dask `scheduler`, its workers do the searching, and must see the images at the same paths.
+    Videos are always searched here.
 
     A multi-view model takes an image, or a folder of frames, from each of its cameras. An instant
     goes by the name of its first frame.
@@ -84,34 +65,29 @@ def detect(
     items: list[Item] = list(zip_longest(paths, names))
     options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1)
 
-    def results() -> Iterator[Searched]:
+    def stills(items: list[Item]) -> Iterator[Searched]:
         if scheduler:
             searches = _on_cluster(scheduler, detector, items, options._replace(threads=jobs or 1))
         else:  # whole images share out better than their parts
-            search = partial(_search, detector, options, Path())
+            search = partial(search_still, detector, options, Path())
             searches = ordered_map(search, items, jobs if len(paths) > 1 else 1)
-        for index, (searched, drawing) in enumerate(track(searches, "Detecting", len(paths))):
-            if folder and drawing:
-                folder.write({names[index]: drawing})
+        answers = track(searches, "Detecting", len(items))
+        for (searched, drawing), (_, name) in zip(answers, items, strict=True):
+            if folder and name and drawing:
+                folder.write({name: drawing})
             yield searched
 
+    def results() -> Iterator[Searched]:
+        for videos, run in groupby(items, lambda item: not rig and is_video(item[0][0])):
+            if not videos:
+                yield from stills(list(run))
+                continue
+            for item in run:
+                yield from track(
+                    search_video(detector, options, item, folder, jobs), "Frames", None
+                )
+
     return results()
-
-
-def _search(detector: Detector, options: Options, start: Path, item: Item) -> Answer:
-    (source, *_), drawing = item
-    paths, rig = tuple(start / path for path in item[0]), detector.pipeline.scanner.rig
-    try:
-        found = detector.detect(paths if rig else paths[0], *options)
-        if not drawing:
-            return Searched(str(source), found), None
-        drawn = (
-            draw_views(Views(paths, rig), found.boxes) if rig else draw_detections(paths[0], found)
-        )
-        return Searched(str(source), found), drawn_file(drawn, drawing)
-    except SlideboxError as error:
-        message = str(error) if str(source) in str(error) else f"{source}: {error}"
-        return Searched(str(source), error=message), None
 
 
 def _on_cluster(
@@ -141,7 +117,7 @@ def _search_batch(options: Options, start: Path, batch: list[Item], model: bytes
         raise SlideboxError(from_worker(str(error))) from None
     return [
         (evolve(searched, error=searched.error and from_worker(searched.error)), drawing)
-        for searched, drawing in map(partial(_search, detector, options, start), batch)
+        for searched, drawing in map(partial(search_still, detector, options, start), batch)
     ]
 
 
@@ -162,10 +138,10 @@ def _expand(inputs: Iterable[Path], draw: PathLike | None) -> list[Path]:
         if not path.is_dir():
             paths.append(path)
             continue
-        images = list_images(path)
+        images = list_files(path, SUFFIXES | VIDEO_SUFFIXES)
         if draw and path.resolve() in (drawings := Path(draw).resolve()).parents:
             images = [image for image in images if drawings not in image.resolve().parents]
         if not images:
-            raise SlideboxError(f"There are no images in {path}.")
+            raise SlideboxError(f"There are no images or videos in {path}.")
         paths += images
     return paths

@@ -35,8 +35,6 @@ class Sample:
     """Whether everything outside the boxes is known to be background."""
     crop: bool = False
     """Whether the one box is the window, cut out with little or nothing around it."""
-    backdrop: Any = field(default=None, repr=False, kw_only=True)
-    """For a crop: a Pillow image of background to set it into."""
     headings: Array = field(
         default=Factory(lambda self: [float("nan")] * len(self.boxes), takes_self=True),
         converter=as_numbers,

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+import numpy as np
 from attrs import field, frozen
 
-from slidebox.core.boxes import iou
+from slidebox.core.boxes import iou, share_inside
 from slidebox.core.component import Component
 from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
@@ -87,6 +88,16 @@ class Protocol(Component, ABC):
         truth = assign(iou(found.boxes, sample.objects), 0.5)
         return Matches.of(truth, found.boxes, sample.ignore_regions)
 
+    def judge(self, sample: Sample, found: Detections) -> Matches:
+        """`match`, but where objects may be unlabelled, only errors on labelled ones count."""
+        matches = self.match(sample, found)
+        if sample.background:
+            return matches
+        inside = share_inside(found.boxes, sample.objects)
+        around = share_inside(sample.objects, found.boxes).T
+        elsewhere = np.maximum(inside, around).max(axis=1, initial=0) < 0.5
+        return Matches(matches.truth, matches.ignored | (elsewhere & ~matches.hits))
+
     def tally(self, trial: Trial) -> Tally:
         """What the threshold is chosen on. It is counted once for each trial."""
         if self not in trial.tallies:
@@ -96,5 +107,5 @@ class Protocol(Component, ABC):
     def count(self, trial: Trial) -> Tally:
         pairs = zip(trial.samples, trial.require_found(), strict=True)
         return Tally.of(
-            [(f.scores, self.match(sample, f)) for sample, f in pairs], trial.objects, trial.crops
+            [(f.scores, self.judge(sample, f)) for sample, f in pairs], trial.objects, trial.crops
         )

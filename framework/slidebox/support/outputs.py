@@ -3,8 +3,10 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from slidebox.support.errors import SlideboxError
 from slidebox.support.progress import log
@@ -14,7 +16,7 @@ LEDGER, PLOTS = ".slidebox-written", "plots"
 
 def write_whole(files: Mapping[Path, bytes]) -> None:
     """Replace the files only once every one of them is on the disk."""
-    drafts = {path: path.with_name(f".slidebox-{secrets.token_hex(8)}.partial") for path in files}
+    drafts = {path: _draft_of(path) for path in files}
     try:
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,6 +32,10 @@ def write_whole(files: Mapping[Path, bytes]) -> None:
         for leftover in drafts.values():
             if leftover.exists():
                 leftover.unlink()
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".slidebox-{secrets.token_hex(8)}.partial")
 
 
 def refuse_to_replace(path: Path) -> SlideboxError:
@@ -55,7 +61,7 @@ class OutputFolder:
     def is_free(self, name: str) -> bool:
         """Whether writing this name would replace nothing but a file of ours."""
         path = self.path / name
-        return not path.exists() or (path.is_file() and digest(path.read_bytes()) in self._ours)
+        return not path.exists() or (path.is_file() and _file_digest(path) in self._ours)
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse if writing these names would replace a file that is not ours."""
@@ -65,15 +71,33 @@ class OutputFolder:
 
     def write(self, files: Mapping[str, bytes]) -> None:
         self.claim(files)
-        # Noted first: after a kill, the old and the new content both count as ours.
-        new = {mark for name in files for mark in _marks(name, files[name])} - self._ours
+        self._note({mark for name in files for mark in _marks(name, files[name])})
+        write_whole({self.path / name: content for name, content in files.items()})
+
+    @contextmanager
+    def streaming(self, name: str) -> Iterator[BinaryIO]:
+        """A file too large for memory, which takes its name only if all of it is written."""
+        self.claim([name])
+        draft = _draft_of(self.path / name)
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            self._note({_file_digest(draft)})
+            draft.replace(self.path / name)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _note(self, marks: set[str]) -> None:
+        """Done before writing: after a kill, the old and the new content both count as ours."""
+        new = marks - self._ours
         try:
             with self._ledger.open("a") as ledger:
                 ledger.writelines(f"\n{mark}" for mark in sorted(new))
         except OSError as error:
             raise SlideboxError(f"Cannot write {self._ledger}: {error.strerror}.") from None
         self._ours |= new
-        write_whole({self.path / name: content for name, content in files.items()})
 
     def replace(self, files: Mapping[str, bytes]) -> None:
         """Write a result, and remove the plots of the one before.
@@ -99,6 +123,11 @@ class OutputFolder:
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _marks(name: str, content: bytes) -> set[str]:

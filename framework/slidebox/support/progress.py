@@ -10,9 +10,9 @@ Item = TypeVar("Item")
 log = logging.getLogger("slidebox")
 
 
-def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+def track(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
     """Yield `items` under a progress bar, if a terminal is there to show it."""
-    if total < 2 or not (sys.stderr and sys.stderr.isatty()):
+    if total in (0, 1) or not (sys.stderr and sys.stderr.isatty()):
         yield from items
         return
     from rich.console import Console

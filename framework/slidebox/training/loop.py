@@ -7,7 +7,6 @@ from attrs import evolve, frozen
 from slidebox.core.classifier import Classifier, Scorer, TrainingSet
 from slidebox.core.detector import Detector
 from slidebox.core.second_look import SecondLook
-from slidebox.data.crops import with_backdrops
 from slidebox.data.sample import Sample
 from slidebox.evaluation.trials import Assessment, assess, require_objects, run_trial
 from slidebox.specs.spec import Spec
@@ -18,7 +17,7 @@ from slidebox.support.progress import log
 from slidebox.training.negatives import hard_negatives, random_negatives
 from slidebox.training.pool import Pool
 from slidebox.training.positives import extract_positives, positive_count
-from slidebox.training.randomness import generator
+from slidebox.training.seams import with_seams
 from slidebox.training.search import Candidate, search
 from slidebox.training.second_look import fit_refinement, fit_rescoring
 from slidebox.training.validation import hold_back, set_operating_point
@@ -50,7 +49,7 @@ def fit(
 ) -> Trained:
     """Train on samples of one class, and set the threshold on some that are held back."""
     require_objects(samples, "the training data")
-    jobs, samples = thread_count(jobs), with_backdrops(samples, generator(spec.seed, "backdrops"))
+    jobs = thread_count(jobs)
     training, validation = hold_back(spec, samples)
     with one_blas_thread:
         trained = _bootstrap(spec, training, validation, label, jobs)
@@ -136,7 +135,7 @@ def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:
     pool = Pool(spec, positives, room)
     origins = extract_positives(spec, samples, pool.rows[:positives], jobs)
     pool.groups[:positives], pool.aspects[:positives] = origins
-    pool.append(random_negatives(spec, samples, first, jobs))
+    pool.append(with_seams(spec, samples, random_negatives(spec, samples, first, jobs), jobs))
     if not pool.negatives:
         raise SlideboxError(
             "The training data has no background as large as the window. "
@@ -173,5 +172,5 @@ def _mine(spec: Spec, samples: Sequence[Sample], pool: Pool, scorer: Scorer, job
     found = hard_negatives(spec, samples, scorer, pool.known_negatives(), most, jobs)
     mined = sum(len(part.rows) for part in found)
     pool.make_room(mined, scorer)
-    pool.append(found)
+    pool.append(with_seams(spec, samples, found, jobs))
     return mined

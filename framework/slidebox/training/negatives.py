@@ -1,13 +1,13 @@
 """Training rows of the background: random ones, then the ones that a detector gets wrong."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from attrs import frozen
 
 from slidebox.core.boxes import iou, share_inside
 from slidebox.core.classifier import Scorer
-from slidebox.core.scanner import Scene
 from slidebox.data.sample import Sample
 from slidebox.kernels.jit import kernel
 from slidebox.specs.spec import Spec
@@ -40,9 +40,9 @@ def is_background(boxes: Boxes, sample: Sample, overlap: float) -> Mask:
     return clear
 
 
-def _open(spec: Spec, sample: Sample, index: int) -> Scene:
-    rng = generator(spec.seed, "grey", index)
-    return spec.open(maybe_grey(sample.image, spec.training.augment, rng))
+def background_image(spec: Spec, sample: Sample, index: int) -> Any:
+    """The same image is grey in every round, or in none."""
+    return maybe_grey(sample.image, spec.training.augment, generator(spec.seed, "grey", index))
 
 
 def random_negatives(
@@ -54,7 +54,10 @@ def random_negatives(
     quotas = np.bincount(np.resize(turns, count if usable else 0), minlength=len(samples))
 
     def draw(index: int) -> Negatives:
-        scene, rng = _open(spec, samples[index], index), generator(spec.seed, "negatives", index)
+        scene, rng = (
+            spec.open(background_image(spec, samples[index], index)),
+            generator(spec.seed, "negatives", index),
+        )
         boxes = scene.random_boxes(4 * int(quotas[index]), rng)  # some will touch an object
         boxes = boxes[is_background(boxes, samples[index], spec.training.negative_overlap)]
         boxes = boxes[: quotas[index]]
@@ -100,7 +103,7 @@ def _hardest_in(
     spec: Spec, sample: Sample, index: int, scorer: Scorer, seen: set[bytes], bar: float
 ) -> Negatives | None:
     cap, spacing, best = spec.training.per_image, spec.training.spacing, None
-    for region in _open(spec, sample, index).regions(None, None):
+    for region in spec.open(background_image(spec, sample, index)).regions(None, None):
         windows = region()
         scores = scorer.score(windows.features)
         (hits,) = (scores > bar).nonzero()

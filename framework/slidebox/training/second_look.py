@@ -62,7 +62,7 @@ def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) 
         found, padded = found[found.scores >= cut], in_context(sample, spec.window)
         start = padded.boxes[: len(found)] if sample.crop else found.boxes
         boxes, scores = evolve(look, rescoring=rescoring).apply(padded.image, start, found.scores)
-        matches = protocol.match(padded, evolve(found, boxes=boxes))
+        matches = protocol.judge(padded, evolve(found, boxes=boxes))
         return np.column_stack([found.scores, scores, matches.hits])[~matches.ignored]
 
     table = np.vstack(list(ordered_map(both_scores, range(len(first.samples)), first.jobs)))

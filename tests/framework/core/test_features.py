@@ -30,6 +30,15 @@ def test_a_grid_is_its_slices(span, gap, hop, columns, rows):
     weights = rng.normal(size=grid.width).astype(np.float32)
     np.testing.assert_array_equal(grid.matrix(), expected)
     np.testing.assert_allclose(grid.dot(weights), expected @ weights, atol=1e-4)
+    for features, wanted in (
+        (grid, expected),
+        (SideBySide([grid, grid]), np.hstack([expected] * 2)),
+    ):
+        table = features.addressed()
+        row, column = np.divmod(np.arange(len(grid))[:, None], table.columns)
+        np.testing.assert_array_equal(
+            table.values[table.offsets + row * table.pitches + column], wanted
+        )
 
 
 def test_a_grid_too_small_for_its_windows_is_refused():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from attrs import evolve
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -41,6 +42,13 @@ def test_an_ignore_region_absorbs_what_is_half_inside_it(protocol):
     boxes = [(310, 0, 351, 100), (370, 0, 411, 100), mostly_outside, A]
     tally = protocol.tally(trial_of([A, crowd], boxes, [False, True]))
     assert (tally.objects, tally.hits.tolist(), tally.false_alarms.tolist()) == (1, [0, 1], [1, 1])
+
+
+def test_where_objects_are_unlabelled_only_errors_on_labelled_ones_count():
+    trial = trial_of([A], [NOWHERE, A, (0, 50, 20, 100)])
+    partly = Trial([evolve(trial.samples[0], background=False)], trial.found)
+    assert Voc().tally(trial).false_alarms.tolist() == [1, 1, 2]
+    assert Voc().tally(partly).false_alarms.tolist() == [0, 1]
 
 
 def test_miss_rate_by_hand():

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from attrs import evolve
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
+
+from slidebox import Rows, SlideboxError, TrainingSet
+from slidebox_plugins.classifiers.boosted_trees import BoostedTrees
+from toys import blobs
+
+
+def walk(forest, row):
+    total, leaves = np.float32(0), forest.features.shape[1]
+    for features, values in zip(forest.features, forest.values, strict=True):
+        node = 1
+        while node < leaves:
+            node = 2 * node + (row[features[node]] >= values[node])
+        total += values[node]
+        if total < forest.reject:
+            return forest.reject - 1
+    return total
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 4])
+@pytest.mark.parametrize("count", [1, 16, 50])
+def test_scores_equal_walking_each_tree(depth, count):
+    forest = BoostedTrees(trees=40, depth=depth, reject=-0.5).fit(blobs())
+    rows = blobs(seed=1).rows[:count]
+    expected = [walk(forest, row) for row in rows]
+    assert count < 50 or min(expected) == -1.5 < max(expected)
+    np.testing.assert_allclose(forest.score(Rows(rows)), expected, atol=1e-5)
+
+
+def test_it_learns_a_disc_as_well_as_scikit_learn():
+    rows = np.random.default_rng(0).normal(size=(6000, 12)).astype(np.float32)
+    inside = np.linalg.norm(rows[:, :4], axis=1) < 1.5
+    forest = BoostedTrees(trees=200, reject=-100).fit(
+        TrainingSet(rows[:3000], inside[:3000], np.arange(3000))
+    )
+    peer = HistGradientBoostingClassifier(max_depth=2, max_iter=200).fit(rows[:3000], inside[:3000])
+    theirs = roc_auc_score(inside[3000:], peer.decision_function(rows[3000:]))
+    assert roc_auc_score(inside[3000:], forest.score(Rows(rows[3000:]))) > theirs - 0.003 > 0.98
+
+
+def test_each_round_has_four_times_the_trees():
+    fits = [
+        BoostedTrees(trees=512).fit(evolve(blobs(60), rounds_left=left)) for left in (3, 2, 1, 0)
+    ]
+    assert [len(forest.features) for forest in fits] == [32, 32, 128, 512]
+
+
+def test_a_stored_index_cannot_leave_the_features():
+    arrays = BoostedTrees(trees=4).fit(blobs()).arrays()
+    arrays["features"][2, 1] = 20
+    with pytest.raises(SlideboxError, match="do not fit"):
+        BoostedTrees().restore(arrays, 20)
