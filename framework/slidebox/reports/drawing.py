@@ -10,6 +10,7 @@ from slidebox.core.detections import Detections
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.picture import Picture
 from slidebox.support.arrays import Array
+from slidebox.images.video import is_video
 
 COLOUR = "#00e676"
 
@@ -35,6 +36,7 @@ def drawing_names(paths: Sequence[Path]) -> list[str]:
     names, taken = [], set()
     for path in paths:
         suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
+        suffix = ".mp4" if is_video(path) else suffix
         name, copy = f"{path.stem}{suffix}", 1
         while name.casefold() in taken:
             copy += 1
