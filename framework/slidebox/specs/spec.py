@@ -12,6 +12,7 @@ from slidebox.core.descriptor import Descriptor
 from slidebox.core.pipeline import Pipeline
 from slidebox.core.reducer import Reducer
 from slidebox.core.scanner import Scanner
+from slidebox.core.suppressor import Suppressor
 from slidebox.core.window import Window
 from slidebox.data.format import DataFormat
 from slidebox.evaluation.protocol import Protocol
@@ -130,9 +131,15 @@ class LaterStage:
     reducer: Reducer | None = parameter(None, "Turns many features into few.")
     classifier: Classifier = parameter(help="Turns features into a score.")
     scanner: Scanner | None = parameter(None, "For its mining; the spec's own if left out.")
+    suppressor: Suppressor | None = parameter(
+        None, "For the final boxes, so that the spec's own can leave more; that one if left out."
+    )
     training: Training | None = parameter(None, "The spec's own if left out.")
     survivors: float = parameter(
-        8.0, "About how many false alarms of an image get a second score.", above=0, at_most=10_000
+        8.0,
+        "How many boxes get a second score, in an average validation image.",
+        above=0,
+        at_most=10_000,
     )
 
 
@@ -226,6 +233,7 @@ class Spec(Pipeline):
             reducer=stage.reducer,
             classifier=stage.classifier,
             scanner=stage.scanner or self.scanner,
+            suppressor=stage.suppressor or self.suppressor,
             training=stage.training or self.training,
             rescoring=None,
             search=Search(),

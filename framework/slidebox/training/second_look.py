@@ -52,18 +52,23 @@ def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) 
 
     assert spec.rescoring is not None
     protocol, scorer = spec.evaluation.protocols[0], first.require_detector().scorer
-    tally = protocol.tally(first)
-    too_many = tally.scores[tally.false_alarms_per_image > spec.rescoring.survivors]
-    cut = float(too_many[0]) if len(too_many) else scorer.floor
+    pairs = list(zip(first.samples, first.require_found(), strict=True))
+    in_scenes = [found.scores for sample, found in pairs if not sample.crop]
+    ranked = np.sort(np.concatenate([[scorer.floor], *in_scenes]))[::-1]
+    cut = float(ranked[min(round(spec.rescoring.survivors * len(in_scenes)), len(ranked) - 1)])
     rescoring = Rescoring(second.projection, second.scorer, Fusion(cut, 0, 1, 0))
 
     def both_scores(index: int) -> Array:
-        sample, found = first.samples[index], first.require_found()[index]
+        sample, found = pairs[index]
         found, padded = found[found.scores >= cut], in_context(sample, spec.window)
         start = padded.boxes[: len(found)] if sample.crop else found.boxes
-        boxes, scores = evolve(look, rescoring=rescoring).apply(padded.image, start, found.scores)
-        matches = protocol.judge(padded, evolve(found, boxes=boxes))
-        return np.column_stack([found.scores, scores, matches.hits])[~matches.ignored]
+        boxes, scores = evolve(look, rescoring=rescoring).revised(padded.image, start, found.scores)
+        # Each alone, since a second box on an object is no worse until they are merged.
+        fates = [
+            protocol.judge(padded, evolve(found, boxes=boxes)[i : i + 1]) for i in range(len(found))
+        ]
+        table = np.column_stack([found.scores, scores, [fate.hits[0] for fate in fates]])
+        return table[np.flatnonzero([not fate.ignored[0] for fate in fates])]
 
     table = np.vstack(list(ordered_map(both_scores, range(len(first.samples)), first.jobs)))
     scores, hits = table[:, :2], table[:, 2] > 0
