@@ -24,6 +24,8 @@ from .commands.run import Run as Run
 from .commands.run import run as run
 from .commands.sweep import Sweep as Sweep
 from .commands.sweep import sweep as sweep
+from .commands.train import Learned as Learned
+from .commands.train import train as train
 from .core.boxes import best_first as best_first
 from .core.boxes import boxes_around as boxes_around
 from .core.boxes import centres as centres
@@ -44,6 +46,7 @@ from .core.converter import Converter as Converter
 from .core.descriptor import Descriptor as Descriptor
 from .core.detections import Detections as Detections
 from .core.detector import Detector as Detector
+from .core.ensemble import Ensemble as Ensemble
 from .core.features import Addressed as Addressed
 from .core.features import Computed as Computed
 from .core.features import Features as Features
@@ -68,7 +71,9 @@ from .data.labelled import ImageIndex as ImageIndex
 from .data.labelled import Mark as Mark
 from .data.labelled import labelled_image as labelled_image
 from .data.sample import Sample as Sample
+from .data.shapes import of_shape as of_shape
 from .data.sources import read_sources as read_sources
+from .data.sources import recognise as recognise
 from .evaluation.ablations import Effort as Effort
 from .evaluation.ablations import gain_per_camera as gain_per_camera
 from .evaluation.ablations import recall_against_work as recall_against_work
@@ -98,6 +103,7 @@ from .kernels.lanes import Lanes as Lanes
 from .models import load as load
 from .models import model_bytes as model_bytes
 from .models import model_from_bytes as model_from_bytes
+from .planning.fitting import Fitted as Fitted
 from .registry import hookimpl as hookimpl
 from .registry import register as register
 from .reports.drawing import draw_detections as draw_detections

@@ -22,6 +22,7 @@ from attrs import evolve, fields_dict, frozen
 from slidebox.core.calibration import Calibration
 from slidebox.core.classifier import Scorer
 from slidebox.core.detector import Detector
+from slidebox.core.ensemble import Ensemble
 from slidebox.core.pipeline import Pipeline
 from slidebox.core.reducer import AffineMap, Projection
 from slidebox.core.second_look import Fusion, Rescoring, SecondLook
@@ -50,15 +51,45 @@ class Manifest:
     fusion: Fusion | None = None
 
 
+@frozen
+class EnsembleManifest:
+    """Each member's files are in a folder of their own, named by its number."""
+
+    format: int
+    threshold: float
+    members: int
+
+
 def save(detector: Detector, path: str | os.PathLike[str]) -> None:
-    path = Path(path)
+    claim_model(path := Path(path))
+    write_whole({path: model_bytes(detector)})
+
+
+def claim_model(path: Path) -> None:
+    """Refuse if saving there would replace anything but a model."""
     if path.exists() and not _is_model(path):
         raise refuse_to_replace(path)
-    write_whole({path: model_bytes(detector)})
 
 
 def model_bytes(detector: Detector) -> bytes:
     """The same detector always gives the same bytes."""
+    members = _ensemble_files(detector) if isinstance(detector, Ensemble) else _files(detector)
+    members[CHECKSUM] = _checksum(members)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def _ensemble_files(ensemble: Ensemble) -> dict[str, bytes]:
+    manifest = EnsembleManifest(FORMAT_VERSION, float(ensemble.threshold), len(ensemble.members))
+    files = {MANIFEST: json.dumps(unstructure(manifest), indent=1).encode()}
+    for index, member in enumerate(ensemble.members):
+        files |= {f"{index}/{name}": content for name, content in _files(member).items()}
+    return files
+
+
+def _files(detector: Detector) -> dict[str, bytes]:
     look = detector.second_look
     pipelines = [detector.pipeline, *([look.pipeline] if look else [])]
     parts = [part for pipeline in pipelines for part in pipeline.parts().values()]
@@ -78,11 +109,7 @@ def model_bytes(detector: Detector) -> bytes:
         for name, array in (fitted.arrays() if fitted else {}).items():
             np.save(content := io.BytesIO(), array, allow_pickle=False)
             members[f"{folder}/{name}.npy"] = content.getvalue()
-    members[CHECKSUM] = _checksum(members)
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name, member in members.items():
-            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
-    return file.getvalue()
+    return members
 
 
 def _fitted_parts(detector: Detector) -> dict[str, Any]:
@@ -106,7 +133,7 @@ def load(model: str | os.PathLike[str]) -> Detector:
     if not path.is_file() and not path.suffix and path.name == model:
         path = _bundled(path.name)
     try:
-        return _detector(_members(path))
+        return _model(_members(path))
     except SlideboxError as error:
         raise SlideboxError(f"Cannot load the model {model}: {error}".rstrip(".") + ".") from None
 
@@ -123,7 +150,7 @@ def _bundled(name: str) -> Path:
 
 def model_from_bytes(content: bytes) -> Detector:
     """The inverse of `model_bytes`, for a model that is kept inside another."""
-    return _detector(_members(io.BytesIO(content)))
+    return _model(_members(io.BytesIO(content)))
 
 
 def _is_model(path: Path) -> bool:
@@ -154,9 +181,9 @@ def _members(path: Path | io.BytesIO) -> dict[str, bytes]:
         raise SlideboxError("it is cut short, damaged or not a model file") from None
 
 
-def _manifest(members: dict[str, bytes]) -> Manifest:
+def _manifest(members: Mapping[str, bytes]) -> dict[str, Any]:
     try:
-        table = json.loads(members[MANIFEST])
+        table: dict[str, Any] = json.loads(members[MANIFEST])
         newer = table["format"] > FORMAT_VERSION
     except (KeyError, TypeError, ValueError, RecursionError):
         raise SlideboxError(f"it has no valid {MANIFEST}") from None
@@ -165,9 +192,21 @@ def _manifest(members: dict[str, bytes]) -> Manifest:
             f"it is of format {table['format']}, and this slidebox reads up to format "
             f"{FORMAT_VERSION}. Upgrade slidebox"
         )
+    return table
+
+
+def _model(members: dict[str, bytes]) -> Detector:
+    table = _manifest(members)
     if members.pop(CHECKSUM, None) != _checksum(members):
         raise SlideboxError("it was edited or damaged after it was saved")
-    return structure(table, Manifest)
+    if "members" not in table:
+        return _detector(members)
+    manifest, folders = structure(table, EnsembleManifest), dict[str, dict[str, bytes]]()
+    for name, content in members.items():
+        folder, _, rest = name.partition("/")
+        folders.setdefault(folder, {})[rest] = content
+    detectors = [_detector(folders.get(str(index), {})) for index in range(manifest.members)]
+    return Ensemble.of(detectors, manifest.threshold)
 
 
 def _arrays(members: Mapping[str, bytes], folder: str) -> dict[str, Array]:
@@ -229,7 +268,7 @@ def _second_look(
 
 
 def _detector(members: dict[str, bytes]) -> Detector:
-    manifest = _manifest(members)
+    manifest = structure(_manifest(members), Manifest)
     # Detection must not need the plugins that only read the data or measured the result.
     keys = fields_dict(Pipeline)
     table = {key: value for key, value in manifest.spec.items() if key in keys}

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from slidebox.cli import convert, detect, experiments, labels, plugins
+from slidebox.cli import convert, detect, experiments, labels, plugins, train
 from slidebox.support.errors import SlideboxError
 from slidebox.support.progress import log
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for commands in (detect, labels, experiments, plugins, convert):
+for commands in (detect, train, labels, experiments, plugins, convert):
     app.add_typer(commands.app)
 
 

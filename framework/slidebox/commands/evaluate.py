@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from slidebox.core.detector import Detector
+from slidebox.core.ensemble import Ensemble
 from slidebox.data.sample import Sample
 from slidebox.data.sources import choose_label, class_names, of_class, read_sources
 from slidebox.evaluation.jsonl import read_detections
@@ -29,10 +30,11 @@ def evaluate(
     protocols: Sequence[str | Mapping[str, Any] | Protocol] = (),
     label: str | None = None,
     jobs: int | None = None,
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """Figures by name. `model` may also be a `.jsonl` file of detections, from any detector.
 
-    Without `protocols`, a model is measured by those of its own spec.
+    Without `protocols`, a model is measured by those of its own spec. With several classes, the
+    figures are means over those that the labels have, and `classes` holds each one's own.
     """
     if not Path(labels).exists():
         raise SlideboxError(f"There is no {labels}.")
@@ -44,21 +46,42 @@ def evaluate(
     samples = read_sources([Source(os.fspath(labels), split=split)], Path())
     usual = DEFAULT_PROTOCOLS[samples[0].boxes.shape[1] // 2]
     rules = structure(own or {"protocols": list(protocols or usual)}, Evaluation)
-    if label is None and detector and detector.label in class_names(samples):
-        label = detector.label
-    label = choose_label(samples, label)
-    samples = of_class(samples, label)
-    require_objects(samples, str(labels))
-    if detector:
-        trial = run_trial(detector, samples, jobs, "Detecting", rules.protocols)
-    else:
-        trial = _recorded(Path(str(model)), samples, label)
-    return assess(trial, rules.protocols).metrics
+    names = class_names(samples)
+    found = None if detector else read_detections(Path(str(model)), samples)
+    recorded = {str(name) for detections in found or () for name in detections.labels}
+    known = detector.labels if detector else sorted(recorded)
+    wanted = [label] if label is not None else _labelled(known, samples)
+    if isinstance(detector, Ensemble) and len(known) > 1 and not set(known) & set(wanted):
+        raise SlideboxError(
+            f"The model finds {', '.join(known)}; the labels to measure are "
+            f"{label or ', '.join(names) or 'without a class'}."
+        )
+
+    def measure(name: str) -> dict[str, float]:
+        own = of_class(samples, name)
+        require_objects(own, str(labels))
+        if detector is None:
+            assert found is not None
+            trial = Trial(own, [f[np.equal(f.labels, name) | (len(known) < 2)] for f in found])
+        else:
+            part = detector.only(name) if isinstance(detector, Ensemble) and name in known else None
+            trial = run_trial(part or detector, own, jobs, "Detecting", rules.protocols)
+        return assess(trial, rules.protocols).metrics
+
+    if len(known) < 2 or label is not None or not wanted:
+        return measure(choose_label(samples, wanted[0] if wanted else None))
+    return _over_classes({name: measure(name) for name in wanted})
 
 
-def _recorded(path: Path, samples: list[Sample], label: str) -> Trial:
-    found = read_detections(path, samples)
-    names = {str(name) for detections in found for name in detections.labels}
-    if len(names) > 1:
-        found = [detections[np.equal(detections.labels, label)] for detections in found]
-    return Trial(samples, found)
+def _labelled(classes: Sequence[str], samples: Sequence[Sample]) -> list[str]:
+    """Those that some object belongs to."""
+    present = {str(name) for sample in samples for name in sample.labels[~sample.ignored]}
+    return [name for name in classes if name and name in present]
+
+
+def _over_classes(classes: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
+    each = list(classes.values())
+    shared = [name for name in each[0] if all(name in figures for figures in each)]
+    means = {name: float(np.mean([figures[name] for figures in each])) for name in shared}
+    counts = {"images": each[0]["images"], "objects": sum(figures["objects"] for figures in each)}
+    return means | counts | {"classes": classes}

@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import Factory, field, frozen
@@ -22,6 +22,8 @@ from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, ordered_map
 
 FUSED_FLOOR = -30.0
+
+Hits: TypeAlias = tuple[Boxes, Array]
 
 
 @frozen(eq=False, kw_only=True)
@@ -42,6 +44,11 @@ class Detector:
         init=False, repr=False, default=Factory(joined_scorer, takes_self=True)
     )
     """The scan's projection and scorer in one."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes that it finds."""
+        return (self.label,)
 
     @property
     def fusion(self) -> Fusion | None:
@@ -75,10 +82,12 @@ class Detector:
         `threshold` replaces the model's own. Sizes are object heights in pixels; a `min_size`
         under the model's enlarges the image. All cores are used unless `threads` says otherwise.
         """
-        least, suppress = self._least(threshold), self.pipeline.suppressor.suppress
         image = self.pipeline.scanner.decoded(image) if self.second_look else image
-        cut = self.fusion.cut if self.fusion else least
-        boxes, scores = suppress(*self._hits(image, cut, min_size, max_size, threads))
+        return detect_together([self], [threshold], image, min_size, max_size, threads)[0]
+
+    def _finished(self, image: Any, hits: Hits, least: float) -> Detections:
+        suppress = self.pipeline.suppressor.suppress
+        boxes, scores = suppress(*hits)
         if self.second_look and len(boxes):
             boxes, scores = self.second_look.apply(image, boxes, scores)
             boxes, scores = suppress(boxes[scores >= least], scores[scores >= least])
@@ -98,8 +107,9 @@ class Detector:
         """The scan's own boxes and scores, in its order: no suppression, and no second look."""
         if self.fusion:  # the threshold and the calibration belong to the fused scores
             cut = self.fusion.cut if threshold is None else threshold
-            return self._hits(image, cut, min_size, max_size, threads)
-        boxes, scores = self._hits(image, self._least(threshold), min_size, max_size, threads)
+            return _hits([self], [cut], image, min_size, max_size, threads)[0]
+        least = self._least(threshold)
+        boxes, scores = _hits([self], [least], image, min_size, max_size, threads)[0]
         return boxes, self.calibrated(scores)
 
     def _least(self, threshold: float | None) -> float:
@@ -108,28 +118,6 @@ class Detector:
         if math.isnan(threshold):
             raise SlideboxError("The threshold must be a number, not NaN.")
         return self.calibration.score(threshold) if self.calibration else threshold
-
-    def _hits(
-        self,
-        image: Any,
-        least: float,
-        min_size: float | None,
-        max_size: float | None,
-        threads: int | None,
-    ) -> tuple[Boxes, Array]:
-        _check_sizes(min_size, max_size)
-        cut = np.float64(least)
-
-        def hits_in(region: Region) -> tuple[Boxes, Array]:
-            windows = region()
-            scores = self.window_scorer.score(windows.features)
-            (hits,) = (scores >= cut).nonzero()
-            return (windows.boxes(hits), scores[hits]) if len(hits) else nothing
-
-        nothing = np.empty((0, 2 * self.pipeline.scanner.dimensions)), np.empty(0)
-        regions = self.pipeline.open(image).regions(min_size, max_size)
-        boxes, scores = zip(nothing, *ordered_map(hits_in, regions, threads), strict=True)
-        return np.concatenate(boxes), np.concatenate(scores)
 
     def score_boxes(self, image: Any, boxes: Boxes, mirror: bool = False) -> Array:
         """The score of the window around each box, wherever it is."""
@@ -146,6 +134,51 @@ class Detector:
         from slidebox.models import save  # which imports this module
 
         save(self, path)
+
+
+def detect_together(
+    detectors: Sequence[Detector],
+    thresholds: Sequence[float | None],
+    image: Any,
+    min_size: float | None,
+    max_size: float | None,
+    threads: int | None,
+) -> list[Detections]:
+    """What each detector finds, in one scan. All have the same window, descriptor and scanner."""
+    pairs = [(each, each._least(own)) for each, own in zip(detectors, thresholds, strict=True)]
+    cuts = [each.fusion.cut if each.fusion else least for each, least in pairs]
+    hits = _hits(detectors, cuts, image, min_size, max_size, threads)
+    return [
+        each._finished(image, own, least) for (each, least), own in zip(pairs, hits, strict=True)
+    ]
+
+
+def _hits(
+    detectors: Sequence[Detector],
+    cuts: Sequence[float],
+    image: Any,
+    min_size: float | None,
+    max_size: float | None,
+    threads: int | None,
+) -> list[Hits]:
+    _check_sizes(min_size, max_size)
+    pipeline = detectors[0].pipeline
+    nothing = np.empty((0, 2 * pipeline.scanner.dimensions)), np.empty(0)
+
+    def hits_in(region: Region) -> list[Hits]:
+        windows, found = region(), list[Hits]()
+        for detector, cut in zip(detectors, cuts, strict=True):
+            scores = detector.window_scorer.score(windows.features)
+            (hits,) = (scores >= np.float64(cut)).nonzero()
+            found.append((windows.boxes(hits), scores[hits]) if len(hits) else nothing)
+        return found
+
+    regions = pipeline.open(image).regions(min_size, max_size)
+    by_region = [[nothing] * len(detectors), *ordered_map(hits_in, regions, threads)]
+    return [
+        (np.concatenate([boxes for boxes, _ in own]), np.concatenate([scores for _, scores in own]))
+        for own in zip(*by_region, strict=True)
+    ]
 
 
 def _check_sizes(min_size: float | None, max_size: float | None) -> None:

@@ -14,6 +14,8 @@ class DataFormat(Component, ABC):
 
     kind = "format"
     has_splits: ClassVar[bool] = False
+    gives_way: ClassVar[bool] = False
+    """Whether any other format that recognises a path wins it, as VOC files do over a CSV copy."""
     note: ClassVar[str] = ""
     """What a reader of the report must know, such as that the images are synthetic."""
 

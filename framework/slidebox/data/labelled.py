@@ -1,5 +1,6 @@
 """What formats share: finding a label's image, and making its boxes sound."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
@@ -13,6 +14,10 @@ from slidebox.images.decode import TURNED, read_header
 from slidebox.images.files import list_images
 from slidebox.support.arrays import Boxes
 from slidebox.support.errors import SlideboxError
+
+FARTHEST = 10**9
+THINNEST = 1.0
+"""In pixels. A box under this is a slip of the mouse, or in fractions of the image."""
 
 
 class Mark(NamedTuple):
@@ -31,12 +36,12 @@ class ImageIndex:
         self.images = list_images(folder)
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for image in self.images:
-            self._by_stem[image.stem.casefold()].append(image)
+            self._by_stem[_folded(image.stem)].append(image)
 
     def find(self, *names: str) -> Path:
         """The one image that fits the first name that any fits, whatever its extension."""
         for name in filter(None, names):
-            written = PureWindowsPath(name.casefold())  # which splits at either kind of slash
+            written = PureWindowsPath(_folded(name))  # which splits at either kind of slash
             fits = self._by_stem.get(written.stem) or self._by_stem.get(written.name, [])
             closeness = [_closeness(written, image) for image in fits]
             best = [fit for fit, c in zip(fits, closeness, strict=True) if c == max(closeness)]
@@ -47,11 +52,16 @@ class ImageIndex:
         raise SlideboxError(f"there is no image '{names[0]}' below {self.folder}")
 
 
-def _closeness(written: PureWindowsPath, image: Path) -> tuple[int, bool]:
-    """How many enclosing folders agree, and then whether the extension does."""
+def _folded(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _closeness(written: PureWindowsPath, image: Path) -> tuple[int, int, bool]:
+    """How many enclosing folders agree, then how many others, then whether the extension does."""
     pairs = zip(written.parent.parts[::-1], image.parent.parts[::-1], strict=False)
-    same = [ours == theirs.casefold() for ours, theirs in pairs]
-    return [*same, False].index(False), written.suffix == image.suffix.casefold()
+    same = [ours == _folded(theirs) for ours, theirs in pairs]
+    return [*same, False].index(False), sum(same), written.suffix == image.suffix.casefold()
 
 
 def labelled_image(
@@ -64,11 +74,13 @@ def labelled_image(
     """A sample with sound boxes on the upright image. `origin` names the label file."""
     marks = list(marks)
     boxes = np.array([mark.box for mark in marks], np.float64).reshape(-1, 4)
+    boxes = np.where(np.isfinite(boxes).all(axis=1, keepdims=True), boxes, 0)
+    boxes = boxes.clip(-FARTHEST, FARTHEST)
     try:
         stored, orientation = read_header(image)
     except SlideboxError:
         # Kept, so that it fails by name where it is opened and is not quietly left uncounted.
-        return Sample(str(image), image, boxes, [mark.label for mark in marks])
+        stored, orientation, stated_size = (FARTHEST, FARTHEST), 1, (0, 0)
     upright = stored[::-1] if orientation in TURNED else stored
 
     inverted = sizes(boxes).min(axis=1) < 0
@@ -81,12 +93,12 @@ def labelled_image(
         )
     boxes = np.sort(boxes.reshape(-1, 2, 2), axis=1).reshape(-1, 4)
 
-    inside = share_inside(np.nan_to_num(boxes), np.array([[0.0, 0.0, *upright]]))[:, 0]
+    inside = share_inside(boxes, np.array([[0.0, 0.0, *upright]]))[:, 0]
     kept: dict[Mark, int] = {}
     for index, mark in enumerate(marks):
         note = f"{origin}: the box {tuple(mark.box)} in {image.name}"
-        if not np.isfinite(boxes[index]).all() or not sizes(boxes[[index]]).all():
-            problems.append(f"{note} is empty; left out.")
+        if sizes(boxes[[index]]).min() < THINNEST:
+            problems.append(f"{note} is empty, or under a pixel; left out.")
         elif inside[index] < 0.25 and not mark.ignored:
             problems.append(f"{note} is far outside the image; left out.")
         elif mark in kept:

@@ -1,5 +1,8 @@
 """Boxes by their shape: the width over the height."""
 
+from collections.abc import Sequence
+from itertools import compress
+
 import numpy as np
 from attrs import evolve
 
@@ -23,8 +26,21 @@ def of_shape(sample: Sample, least: float | None, below: float | None) -> Sample
     return evolve(sample, ignored=sample.ignored | other)
 
 
-def odd_shapes(boxes: Boxes) -> Mask:
-    """Which of one class's boxes are probably slips of the mouse."""
+def odd_boxes(samples: Sequence[Sample]) -> list[str]:
+    """A line for each box whose shape is far from that of the rest of its class."""
+    classes: dict[str, list[tuple[str, Array]]] = {}
+    for sample in samples:
+        if sample.boxes.shape[1] == 4 and not sample.crop:
+            for label, box in zip(sample.labels[~sample.ignored], sample.objects, strict=True):
+                classes.setdefault(str(label), []).append((sample.name, box))
+    return [
+        f"{name}: the box {tuple(box.tolist())} has an odd shape for '{label or 'object'}'; kept."
+        for label, own in classes.items()
+        for name, box in compress(own, _odd(np.array([box for _, box in own])))
+    ]
+
+
+def _odd(boxes: Boxes) -> Mask:
     logs = np.log(aspects(boxes))
     ranked = np.sort(logs)
     alike = np.searchsorted(ranked, logs + 0.4) - np.searchsorted(ranked, logs - 0.4)

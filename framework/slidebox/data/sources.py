@@ -8,6 +8,7 @@ from attrs import evolve
 
 from slidebox.data.format import DataFormat
 from slidebox.data.sample import Sample
+from slidebox.data.shapes import odd_boxes
 from slidebox.registry import installed
 from slidebox.specs.spec import Source
 from slidebox.support.errors import SlideboxError, suggest
@@ -31,18 +32,31 @@ def _read(source: Source, folder: Path, problems: list[str]) -> list[Sample]:
             "else to SLIDEBOX_DATA, else to the spec's folder."
         )
     reader = source.format or recognise(path)
-    if source.split and not reader.has_splits:
-        raise SlideboxError(f"{path} has no split '{source.split}': {reader.name} has no splits.")
     samples = [
         evolve(
             sample,
             name=_relative(sample.name, folder),
             background=sample.background and source.background,
         )
-        for sample in reader.read(path, source.split, problems)
+        for sample in read_labels(reader, path, source.split, problems)
     ]
     if not samples:
         raise SlideboxError("\n  ".join([f"{path} has no images as {reader.name}.", *problems]))
+    return samples
+
+
+def read_labels(
+    reader: DataFormat, path: Path, split: str | None, problems: list[str]
+) -> list[Sample]:
+    """The samples, and also the problems that show only in all of them together."""
+    if split and not reader.has_splits:
+        raise SlideboxError(f"{path} has no split '{split}': {reader.name} has no splits.")
+    samples = list(reader.read(path, split, problems))
+    spellings: dict[str, str] = {}
+    for name in class_names(samples):
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            problems.append(f"{path}: '{first}' and '{name}' are taken as two classes.")
+    problems += odd_boxes(samples)
     return samples
 
 
@@ -54,11 +68,15 @@ def _relative(name: str, folder: Path) -> str:
 def recognise(path: Path) -> DataFormat:
     formats = installed().of_kind(DataFormat)  # type: ignore[type-abstract]  # a kind to look up
     fits = [format_ for format_ in formats if format_.recognises(path)]
+    fits = [format_ for format_ in fits if not format_.gives_way] or fits
     if len(fits) == 1:
         return fits[0]()
     names = ", ".join(format_.name for format_ in fits or formats)
     doubt = "could be any of" if fits else "is recognised as none of"
-    raise SlideboxError(f"{path} {doubt} these formats: {names}. Name its format.")
+    raise SlideboxError(
+        f"{path} {doubt} these formats: {names}. Give the label file itself or a folder with one "
+        "kind of labels, or name the format in a spec."
+    )
 
 
 def class_names(samples: Iterable[Sample]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from slidebox.core.boxes import sizes
 from slidebox.core.window import Window
 from slidebox.data.sample import Sample
 from slidebox.planning.geometry import size_range, window_for
@@ -28,7 +29,7 @@ class Recipe(NamedTuple):
 
 # One filter learns an outline from a handful of objects. Trees need more, unless colour tells.
 OUTLINE = Recipe("fhog", {"name": "linear-svm"}, 6, 6)
-TREES = Recipe("channels", {"name": "boosted-trees", "trees": 512}, 4, 8)
+TREES = Recipe("channels", {"name": "boosted-trees", "trees": 1024, "shrinkage": 0.1}, 4, 8)
 
 
 def are_few(samples: Sequence[Sample]) -> bool:
@@ -48,13 +49,15 @@ def candidates(samples: Sequence[Sample]) -> list[Spec]:
 
 def _spec(recipe: Recipe, samples: Sequence[Sample], mirror: bool) -> Spec:
     boxes = np.vstack([sample.objects for sample in samples])
-    window = window_for(boxes, recipe.cell, recipe.cells_across)
+    cell = recipe.cell
+    window = window_for(boxes, cell, recipe.cells_across)
     least, most = size_range(boxes, window)
     scanner = {"name": "pyramid", "scale_step": 1.12, "min_size": least, "max_size": most}
     if crops := any(sample.crop for sample in samples):
         # A crop is the whole window, and says nothing of how large the object is in a scene.
         columns, rows = (max(2, round(1.3 * side / recipe.cell)) for side in window.object)
-        window = Window((columns * recipe.cell, rows * recipe.cell))
+        cell = int(np.clip(np.median(sizes(boxes)[:, 1]) // rows, 2, cell))  # never enlarged
+        window = Window((columns * cell, rows * cell))
         del scanner["min_size"], scanner["max_size"]
     negatives = min(NEGATIVES, 1000 + 30 * len(boxes))
     backgrounds = max(1, sum(sample.background for sample in samples))
@@ -74,7 +77,7 @@ def _spec(recipe: Recipe, samples: Sequence[Sample], mirror: bool) -> Spec:
     }
     tables = {
         "window": window,
-        "descriptor": {"name": recipe.descriptor, "cell": recipe.cell},
+        "descriptor": {"name": recipe.descriptor, "cell": cell},
         "classifier": recipe.classifier,
         "scanner": scanner,
         "training": training,

@@ -27,7 +27,7 @@ def spec_paths(model: Path, tasks: Sequence[Task]) -> list[Path]:
 
 
 def stamped(spec: Spec) -> bytes:
-    """The checksum in the first line tells our files from the user's, with no ledger beside them."""
+    """The checksum in the first line tells our files from the user's, with no ledger."""
     return _with_stamp(spec_text(spec).encode(errors="replace"))
 
 

@@ -10,11 +10,11 @@ from attrs import frozen
 from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter, read_bytes
 from slidebox_plugins.formats.common import (
     IMAGES_HELP,
+    any_starts,
     corners,
     images_near,
     label_files,
-    read_each,
-    start_of_first,
+    read_labelled,
 )
 
 PAIR = r"\(\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)"
@@ -34,15 +34,17 @@ class PascalText(DataFormat):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        return b"PASCAL Annotation Version 1.00" in start_of_first(path, ".txt")
+        return any_starts(path, ".txt", "PASCAL Annotation Version 1.00")
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        read = partial(_sample, images_near(path, self.images), problems)
-        return read_each(label_files(path, ".txt"), read, problems)
+        files, images = label_files(path, ".txt"), images_near(path, self.images)
+        return read_labelled(path, files, images, partial(_sample, images, problems), problems)
 
 
 def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
     text = read_bytes(file).decode("latin-1")  # as the INRIA files are
+    if not text.strip():
+        return labelled_image(images.find(str(file)), [], file, problems)
     name, size, stated_origin = NAME.search(text), SIZE.search(text), ORIGIN.search(text)
     if not name or not size:
         raise ValueError("it states no image name and size")

@@ -1,9 +1,10 @@
 """PASCAL VOC's XML, as LabelImg and many other tools write it."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from attrs import frozen
 
@@ -12,22 +13,29 @@ from slidebox import (
     ImageIndex,
     Mark,
     Sample,
-    SlideboxError,
     labelled_image,
     list_files,
     parameter,
     read_bytes,
     read_text,
-    suggest,
 )
 from slidebox_plugins.formats.common import (
     IMAGES_HELP,
+    Corners,
+    any_starts,
     corners,
+    flag,
+    from_size,
     images_near,
     label_files,
+    leaving_out,
+    no_split,
     number,
+    of_split,
     read_each,
-    start_of_first,
+    read_labelled,
+    read_xml,
+    upright,
 )
 
 
@@ -43,53 +51,46 @@ class VocXml(DataFormat):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        start = start_of_first(path, ".xml")
-        return b"<annotation" in start and b"<annotations" not in start
+        return any_starts(path, ".xml", r"<annotation[\s>/]")
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        files = label_files(path, ".xml")
-        if split is not None:
-            stems = _split(path, split)
-            files = [file for file in files if file.stem in stems]
-            absent = sorted(stems - {file.stem for file in files})
-            problems += [
-                f"{path}: '{stem}' of the split '{split}' has no labels." for stem in absent
-            ]
-        return read_each(
-            files, partial(self._sample, images_near(path, self.images), problems), problems
-        )
+        files, images = label_files(path, ".xml"), images_near(path, self.images)
+        read = partial(self._sample, images, problems)
+        if split is None or not (lists := _split_lists(path)):
+            return read_labelled(path, of_split(files, path, split, False), images, read, problems)
+        if split not in lists:
+            raise no_split(path, split, lists)
+        stems = {line.strip() for line in read_text(lists[split]).splitlines()} - {""}
+        absent = sorted(stems - {file.stem for file in files})
+        problems += [f"{path}: '{stem}' of the split '{split}' has no labels." for stem in absent]
+        return read_each([file for file in files if file.stem in stems], read, problems)
 
     def _sample(self, images: ImageIndex, problems: list[str], file: Path) -> Sample:
-        try:
-            root = ElementTree.fromstring(read_bytes(file).lstrip())
-        except (ElementTree.ParseError, LookupError) as error:
-            raise ValueError(f"it is not valid XML: {error}") from None
+        root = read_xml(file) if read_bytes(file).strip() else Element("annotation")
         if root.tag != "annotation":
             raise ValueError(f"it holds <{root.tag}>, not <annotation>")
         marks = []
         for item in root.iterfind("object"):
-            texts = [item.findtext(f"bndbox/{tag}") for tag in ("xmin", "ymin", "xmax", "ymax")]
-            difficult = item.findtext("difficult", "").strip().lower() in ("1", "true")
-            try:
-                marks.append(
-                    Mark(corners(texts, self.origin), item.findtext("name", "").strip(), difficult)
-                )
-            except ValueError as error:
-                problems.append(f"{file}: a box is left out, since {error}.")
+            with leaving_out(f"{file}: a box is", problems):
+                box = self._box(item, str(file), problems)
+                ignored = flag(item.findtext("difficult"))
+                marks.append(Mark(box, item.findtext("name", "").strip(), ignored))
         width, height = (number(root.findtext(f"size/{tag}") or "0") for tag in ("width", "height"))
         # The file's own name comes first: renaming files leaves <filename> behind.
         image = images.find(str(file), root.findtext("filename", "").strip())
         return labelled_image(image, marks, file, problems, (width, height))
 
+    def _box(self, item: Element, where: str, problems: list[str]) -> Corners:
+        if (turned := item.find("robndbox")) is not None:  # roLabelImg's
+            box = from_size([turned.findtext(tag) for tag in ("cx", "cy", "w", "h")], centred=True)
+            return upright(box, math.degrees(number(turned.findtext("angle"))), where, problems)
+        texts = [item.findtext(f"bndbox/{tag}") for tag in ("xmin", "ymin", "xmax", "ymax")]
+        rotation = item.findtext("attributes/attribute[name='rotation']/value")  # CVAT's
+        return upright(corners(texts, self.origin), rotation, where, problems)
 
-def _split(path: Path, split: str) -> set[str]:
-    roots = [path, path / ".."] if path.is_dir() else []
-    folders = [
-        folder
-        for root in roots
-        for folder in root.glob("**/ImageSets/Main" if root is path else "ImageSets/Main")
-    ]
-    lists = {file.stem: file for folder in folders for file in list_files(folder, {".txt"})}
-    if split not in lists:
-        raise SlideboxError(f"{path} has no split '{split}'. {suggest(split, lists)}")
-    return {line.strip() for line in read_text(lists[split]).splitlines()} - {""}
+
+def _split_lists(path: Path) -> dict[str, Path]:
+    if not path.is_dir():
+        return {}
+    folders = [*path.glob("**/ImageSets/Main"), *(path / "..").glob("ImageSets/Main")]
+    return {file.stem: file for folder in folders for file in list_files(folder, {".txt"})}

@@ -1,0 +1,114 @@
+"""`slidebox train`: labelled images in, a model out, with no choice to make."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from slidebox.core.detector import Detector
+from slidebox.core.ensemble import Ensemble
+from slidebox.data.sample import Sample
+from slidebox.data.scenes import check_images
+from slidebox.data.sources import (
+    choose_label,
+    class_names,
+    of_class,
+    read_sources,
+    recognise,
+)
+from slidebox.evaluation.trials import require_objects
+from slidebox.models import claim_model, model_bytes
+from slidebox.planning.fitting import Fitted, fit_once, fit_with_folds
+from slidebox.planning.plan import plan
+from slidebox.planning.recipes import are_few
+from slidebox.planning.spec_files import claim_spec, spec_paths, stamped
+from slidebox.specs.files import SpecLike, load_spec
+from slidebox.specs.spec import Source
+from slidebox.support.errors import SlideboxError
+from slidebox.support.escaping import printable
+from slidebox.support.outputs import write_whole
+from slidebox.support.progress import log
+
+
+@frozen
+class Learned:
+    """What `train` made."""
+
+    detector: Detector
+    parts: list[Fitted]
+    """One for each class and shape."""
+    spec_files: list[Path]
+
+
+def train(
+    labels: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    classes: str | Sequence[str] = (),
+    split: str | None = None,
+    spec: SpecLike | None = None,
+    jobs: int | None = None,
+) -> Learned:
+    """Train one model for `classes`, by default all. It goes to `out`, with its specs beside it.
+
+    A `spec` replaces all that would be chosen from the labels. Its own sources are not used.
+    """
+    path, model = Path(labels), None if out is None else Path(out)
+    given = None if spec is None else load_spec(spec)
+    if not path.exists():
+        raise SlideboxError(f"There is no {path}.")
+    if model:
+        if model.suffix.lower() == ".toml":
+            raise SlideboxError(f"{model} would be a spec's name. End the model's in .slidebox.")
+        claim_model(model)
+    source = Source(os.fspath(path), recognise(path), split)
+    samples = read_sources([source], Path())
+    if samples[0].boxes.shape[1] != 4:
+        raise SlideboxError(f"{path} is multi-view data, which `slidebox run` trains on.")
+    wanted = [classes] if isinstance(classes, str) else list(classes)
+    if not wanted and given and given.data.label:
+        wanted = [given.data.label]
+    names = _classes(samples, wanted, path)
+    check_images(samples, given or load_spec({"window": {"size": [32, 32]}}), jobs)
+
+    tasks = plan(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
+    files = spec_paths(model, tasks) if model else []
+    for file in files:
+        claim_spec(file)
+    if model:
+        model.parent.mkdir(parents=True, exist_ok=True)
+    parts = []
+    for task in tasks:
+        shape = f", shape {task.shape}" if task.shape else ""
+        log.info("Training for %s%s", printable(task.label), shape)
+        folded = given is None and are_few(task.samples)
+        parts.append((fit_with_folds if folded else fit_once)(task, jobs))
+    detectors = [_portable(part.detector) for part in parts]
+    detector = detectors[0] if len(detectors) == 1 else Ensemble.of(detectors)
+    if model:
+        claim_model(model)  # again, since training takes a while
+        for file in files:
+            claim_spec(file)
+        specs = {file: stamped(part.spec) for file, part in zip(files, parts, strict=True)}
+        write_whole({model: model_bytes(detector), **specs})
+    return Learned(detector, parts, files)
+
+
+def _classes(samples: Sequence[Sample], wanted: Sequence[str], path: Path) -> list[str]:
+    require_objects(samples, str(path))
+    if not wanted:
+        counted = {str(name) for sample in samples for name in sample.labels[~sample.ignored]}
+        return sorted(counted - {""}) or [choose_label(samples, None)]
+    if len(set(wanted)) > 1 and not class_names(samples):
+        raise SlideboxError(f"The boxes of {path} have no classes, so give at most one label.")
+    names = [choose_label(samples, name) for name in dict.fromkeys(wanted)]
+    for name in names:
+        require_objects(of_class(samples, name), f"{path} for the class '{name}'")
+    return names
+
+
+def _portable(detector: Detector) -> Detector:
+    """Models are passed around, and should not tell where their owner keeps files."""
+    data = dict(detector.experiment["data"])
+    data["train"] = [table | {"path": Path(table["path"]).name} for table in data["train"]]
+    return evolve(detector, experiment={**detector.experiment, "data": data})

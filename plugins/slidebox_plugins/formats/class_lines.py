@@ -1,0 +1,51 @@
+"""A text file per image, with a line per box."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from attrs import frozen
+
+from slidebox import DataFormat, Mark, Sample, labelled_image, parameter, read_text
+from slidebox_plugins.formats.common import (
+    IMAGES_HELP,
+    any_starts,
+    corners,
+    images_near,
+    label_files,
+    leaving_out,
+    of_split,
+    read_labelled,
+)
+
+
+@frozen(kw_only=True)
+class ClassLines(DataFormat):
+    """A text file per image, with lines of `class x1 y1 x2 y2` in pixels, and maybe `difficult`."""
+
+    name = "class-lines"
+    has_splits = True
+    gives_way = True
+
+    images: str | None = parameter(None, IMAGES_HELP)
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        line = r"^[a-zA-Z][\w -]{0,60}?([ \t]+-?[\d.]+){4}( difficult)?[ \t]*([\r\n]|$)"
+        return any_starts(path, ".txt", line)
+
+    def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
+        images = images_near(path, self.images)
+
+        def sample(file: Path) -> Sample:
+            image, marks = images.find(str(file)), []
+            for number, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
+                if line and not line.startswith("#"):
+                    with leaving_out(f"{file}, line {number}:", problems):
+                        label, *box = line.removesuffix(" difficult").rsplit(maxsplit=4)
+                        if len(box) < 4:
+                            raise ValueError("it is not a class and four numbers")
+                        marks.append(Mark(corners(box), label, line.endswith(" difficult")))
+            return labelled_image(image, marks, file, problems)
+
+        files = of_split(label_files(path, ".txt"), path, split, stems=False)
+        return read_labelled(path, files, images, sample, problems)

@@ -1,0 +1,34 @@
+"""The XML of dlib's imglab."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from attrs import frozen
+
+from slidebox import Mark
+from slidebox_plugins.formats.common import flag, from_size, leaving_out, number, read_xml
+from slidebox_plugins.formats.one_file import Entry, OneFile
+
+
+@frozen(kw_only=True)
+class ImglabXml(OneFile):
+    """dlib's imglab XML. `ignore` and `difficult` boxes are ignored."""
+
+    name = "imglab"
+    suffixes = (".xml",)
+    signature = r"(?s)<dataset[\s>].*<images[\s>/]"
+
+    def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
+        for image in read_xml(file).iter("image"):
+            name, marks = image.get("file", "").strip(), []
+            for item in image.iterfind("box"):
+                with leaving_out(f"{file}: a box in {name} is", problems):
+                    box = from_size(
+                        [item.attrib[key] for key in ("left", "top", "width", "height")]
+                    )
+                    if number(item.get("angle", 0)):  # of the object, within an upright box
+                        problems.append(f"{file}, {name}: the box {box} has an angle; not used.")
+                    ignored = flag(item.get("ignore")) or flag(item.get("difficult"))
+                    marks.append(Mark(box, item.findtext("label", "").strip(), ignored))
+            size = number(image.get("width") or 0), number(image.get("height") or 0)
+            yield Entry((name,), marks, size)

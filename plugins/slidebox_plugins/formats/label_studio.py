@@ -1,0 +1,90 @@
+"""Label Studio's JSON and JSON-MIN exports."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from attrs import frozen
+
+from slidebox import Mark
+from slidebox_plugins.formats.common import (
+    around,
+    from_size,
+    leaving_out,
+    number,
+    read_json,
+    scaled,
+    upright,
+)
+from slidebox_plugins.formats.one_file import Entry, OneFile
+
+IMAGE_NAME = re.compile(r"\.(jpe?g|png|bmp|gif|tiff?|webp)\b", re.IGNORECASE)
+
+
+@frozen(kw_only=True)
+class LabelStudio(OneFile):
+    """Label Studio JSON or JSON-MIN. A task that nobody annotated is left out."""
+
+    name = "label-studio"
+    suffixes = (".json",)
+    signature = r'(?s)^\[.*"(?:original_width|rectanglelabels|annotation_id|completed_by)"\s*:'
+
+    def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
+        entries = []
+        for index, task in enumerate(read_json(file), 1):
+            with leaving_out(f"{file}: task number {index} is", problems):
+                entries.append(_entry(task, file, problems))
+        return entries
+
+
+def _entry(task: Any, file: Path, problems: list[str]) -> Entry:
+    names = _names(task.get("data", task))
+    where, marks, size = f"{file}, {names[0]}", [], (0.0, 0.0)
+    for region in _regions(task, where, problems):
+        with leaving_out(f"{where}: a region is", problems):
+            size = (
+                number(region.get("original_width") or 0),
+                number(region.get("original_height") or 0),
+            )
+            if "points" in region:
+                box = around(region["points"])
+            else:
+                box = from_size([region[key] for key in ("x", "y", "width", "height")])
+            if region.get("rotation"):  # which is a rotation in pixels, and not in per cent
+                width, height = size[0] / 100, size[1] / 100
+                box = upright(scaled(box, width, height), region["rotation"], where, problems, True)
+                box = scaled(box, 1 / width, 1 / height)
+            labels = [value for key, value in region.items() if key.endswith("labels") and value]
+            marks.append(Mark(box, str(labels[0][0]).strip() if labels else ""))
+    return Entry(names, marks, size, whole=100)
+
+
+def _names(data: Any) -> tuple[str, str]:
+    """As stored, and without the prefix that an upload is given."""
+    texts = [value for value in data.values() if isinstance(value, str)]
+    address = data.get("image") or next(filter(IMAGE_NAME.search, texts), None)
+    if not address:
+        raise ValueError("it names no image")
+    name = unquote(address.rpartition("?d=")[2].partition("?")[0])
+    return name, re.sub(r"^[0-9a-f]{8}-", "", name.rpartition("/")[2])
+
+
+def _regions(task: Any, where: str, problems: list[str]) -> list[dict[str, Any]]:
+    if "data" not in task:  # JSON-MIN
+        lists = [value for value in task.values() if isinstance(value, list)]
+        if not lists and not task.get("annotation_id"):
+            raise ValueError("nobody has annotated it")
+        return [item for items in lists for item in items if isinstance(item, dict)]
+    done = [each for each in task.get("annotations", ()) if not each.get("was_cancelled")]
+    if not done:
+        raise ValueError("nobody has annotated it")
+    if len(done) > 1:
+        problems.append(f"{where}: of its {len(done)} annotations, the last is used.")
+    # A region's outline and its label may come as two results with one id.
+    regions: dict[Any, dict[str, Any]] = {}
+    for index, result in enumerate(done[-1]["result"]):
+        if "original_width" in result or {"x", "points"} & set(result.get("value", ())):
+            regions.setdefault(result.get("id", index), {}).update(result | result["value"])
+    return list(regions.values())
