@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,9 +31,9 @@ def train(
 ) -> None:
     """Train a detector on labelled images, with settings chosen from the labels."""
     learned = slidebox.train(labels, output, label or (), split, spec, jobs)
-    for part, file in zip(learned.parts, learned.spec_files, strict=True):
+    for part, file in zip_longest(learned.parts, learned.spec_files):
         print(printable(part.detector.label))
-        for name, text in {**_choices(part), **_figures(part), "Spec": str(file)}.items():
+        for name, text in {**_choices(part), **_figures(part), "Spec": str(file or spec)}.items():
             print(f"  {name:<11}{printable(text)}")
     print(f"Model: {printable(str(output))}")
     if len(learned.parts) > 1:
@@ -63,7 +64,8 @@ def _figures(part: Fitted) -> dict[str, str]:
     if not (metrics := part.metrics):
         return {"Held back": "nothing, so it is not measured; label more images"}
     headline = part.spec.evaluation.protocols[0].headline
-    turns = f", in {part.folds} turns; then trained on all" if part.folds else ""
+    turns = f", in {part.folds} turns" if part.folds > 1 else ""
+    turns += "; then trained on all" if part.folds else ""
     return {
         "Held back": f"{metrics['images']} images with {metrics['objects']} objects{turns}",
         "On those": f"{'AP' if headline == 'ap' else headline} {metrics[headline]:.3f}; at the "

@@ -19,9 +19,8 @@ from slidebox.data.sources import (
 )
 from slidebox.evaluation.trials import require_objects
 from slidebox.models import claim_model, model_bytes
-from slidebox.planning.fitting import Fitted, fit_once, fit_with_folds
+from slidebox.planning.fitting import Fitted, fit_on_all, fit_once
 from slidebox.planning.plan import plan
-from slidebox.planning.recipes import are_few
 from slidebox.planning.spec_files import claim_spec, spec_paths, stamped
 from slidebox.specs.files import SpecLike, load_spec
 from slidebox.specs.spec import Source
@@ -39,6 +38,7 @@ class Learned:
     parts: list[Fitted]
     """One for each class and shape."""
     spec_files: list[Path]
+    """The spec of each part, if they were chosen here and a model was written."""
 
 
 def train(
@@ -72,7 +72,8 @@ def train(
     check_images(samples, given or load_spec({"window": {"size": [32, 32]}}), jobs)
 
     tasks = plan(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
-    files = spec_paths(model, tasks) if model else []
+    # A spec that is given may well lie where ours would go, and needs no copy.
+    files = spec_paths(model, tasks) if model and not given else []
     for file in files:
         claim_spec(file)
     if model:
@@ -81,15 +82,14 @@ def train(
     for task in tasks:
         shape = f", shape {task.shape}" if task.shape else ""
         log.info("Training for %s%s", printable(task.label), shape)
-        folded = given is None and are_few(task.samples)
-        parts.append((fit_with_folds if folded else fit_once)(task, jobs))
+        parts.append((fit_once if given else fit_on_all)(task, jobs))
     detectors = [_portable(part.detector) for part in parts]
     detector = detectors[0] if len(detectors) == 1 else Ensemble.of(detectors)
     if model:
         claim_model(model)  # again, since training takes a while
         for file in files:
             claim_spec(file)
-        specs = {file: stamped(part.spec) for file, part in zip(files, parts, strict=True)}
+        specs = {file: stamped(part.spec) for file, part in zip(files, parts, strict=False)}
         write_whole({model: model_bytes(detector), **specs})
     return Learned(detector, parts, files)
 

@@ -97,7 +97,9 @@ def labelled_image(
     kept: dict[Mark, int] = {}
     for index, mark in enumerate(marks):
         note = f"{origin}: the box {tuple(mark.box)} in {image.name}"
-        if sizes(boxes[[index]]).min() < THINNEST:
+        if not np.isfinite(mark.box).all():
+            problems.append(f"{note} is not four numbers; left out.")
+        elif sizes(boxes[[index]]).min() < THINNEST:
             problems.append(f"{note} is empty, or under a pixel; left out.")
         elif inside[index] < 0.25 and not mark.ignored:
             problems.append(f"{note} is far outside the image; left out.")

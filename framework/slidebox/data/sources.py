@@ -1,5 +1,6 @@
 """From the sources of a spec to samples of one class."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,10 +10,14 @@ from attrs import evolve
 from slidebox.data.format import DataFormat
 from slidebox.data.sample import Sample
 from slidebox.data.shapes import odd_boxes
+from slidebox.images.files import list_files
 from slidebox.registry import installed
 from slidebox.specs.spec import Source
 from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.escaping import printable
 from slidebox.support.progress import log
+
+LABEL_SUFFIXES = {".csv", ".json", ".txt", ".xml"}
 
 
 def read_sources(sources: Iterable[Source], folder: Path) -> list[Sample]:
@@ -20,7 +25,8 @@ def read_sources(sources: Iterable[Source], folder: Path) -> list[Sample]:
     problems: list[str] = []
     samples = [sample for source in sources for sample in _read(source, folder, problems)]
     if problems:
-        log.warning("Problems in the labels (%d):\n  %s", len(problems), "\n  ".join(problems))
+        listed = "\n  ".join(map(printable, problems))
+        log.warning("Problems in the labels (%d):\n  %s", len(problems), listed)
     return samples
 
 
@@ -54,8 +60,17 @@ def read_labels(
     samples = list(reader.read(path, split, problems))
     spellings: dict[str, str] = {}
     for name in class_names(samples):
-        if (first := spellings.setdefault(name.casefold(), name)) != name:
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (first := spellings.setdefault(plain, name)) != name:
             problems.append(f"{path}: '{first}' and '{name}' are taken as two classes.")
+    if len(spellings) > 1:  # or a box without a class would count for each of them
+        for index, sample in enumerate(samples):
+            if (unnamed := (sample.labels == "") & ~sample.ignored).any():
+                problems += [
+                    f"{sample.name}: the box {tuple(box)} has no class; ignored."
+                    for box in sample.boxes[unnamed].tolist()
+                ]
+                samples[index] = evolve(sample, ignored=sample.ignored | unnamed)
     problems += odd_boxes(samples)
     return samples
 
@@ -71,6 +86,9 @@ def recognise(path: Path) -> DataFormat:
     fits = [format_ for format_ in fits if not format_.gives_way] or fits
     if len(fits) == 1:
         return fits[0]()
+    files = list_files(path, LABEL_SUFFIXES) if path.is_dir() else [path]
+    if not fits and files and not any(file.stat().st_size for file in files):
+        raise SlideboxError(f"{files[0]} is empty, and there are no other labels.")
     names = ", ".join(format_.name for format_ in fits or formats)
     doubt = "could be any of" if fits else "is recognised as none of"
     raise SlideboxError(

@@ -12,10 +12,16 @@ from slidebox.data.sample import Sample
 from slidebox.evaluation.protocol import Trial
 from slidebox.evaluation.trials import assess, run_trial
 from slidebox.planning.plan import Task
+from slidebox.planning.recipes import are_few
+from slidebox.specs.files import load_spec
 from slidebox.specs.spec import Spec
+from slidebox.support.errors import SlideboxError
 from slidebox.support.progress import log
 from slidebox.training.loop import fit
-from slidebox.training.validation import set_operating_point
+from slidebox.training.validation import hold_back, set_operating_point
+
+PLENTY = 1000
+"""With so many images of the object, those held back are not worth training again for."""
 
 
 @frozen(eq=False)
@@ -26,7 +32,7 @@ class Fitted:
     spec: Spec
     metrics: dict[str, float]
     folds: int = 0
-    """With few images: the parts that were held back in turn, before all were trained on."""
+    """The parts that were held back in turn before all were trained on, or 0 if they never were."""
 
 
 def fit_once(task: Task, jobs: int | None) -> Fitted:
@@ -36,13 +42,21 @@ def fit_once(task: Task, jobs: int | None) -> Fitted:
     return Fitted(trained.detector, task.specs[0], metrics)
 
 
-def fit_with_folds(task: Task, jobs: int | None) -> Fitted:
-    """Choose the spec and the threshold by cross-validation, and then train on every image."""
+def fit_on_all(task: Task, jobs: int | None) -> Fitted:
+    """Choose the spec and the threshold on held-back images, and then train on those too."""
     shown = sum(bool(len(sample.objects)) for sample in task.samples)
-    if shown < 2:
+    if not 2 <= shown < PLENTY:
         return fit_once(task, jobs)
-    folds = _folds(task.samples, 2 if shown < 9 else 3)
-    trials = [_held_back(spec, task, folds, jobs) for spec in task.specs]
+    if are_few(task.samples):
+        folds = _folds(task.samples, 2 if shown < 9 else 3)
+        # Copies take most of the time, and change little of what is being chosen.
+        pilots = [load_spec(s, {"training.jitter": s.training.jitter // 4}) for s in task.specs]
+    else:
+        folds, pilots = [hold_back(task.specs[0], task.samples)[1]], task.specs
+    try:
+        trials = [_held_back(spec, task, folds, jobs) for spec in pilots]
+    except SlideboxError:  # the background was all held back; any other fault comes up again
+        return Fitted(_fit_all(task.specs[0], task.samples, task.label, jobs), task.specs[0], {})
     protocols = task.specs[0].evaluation.protocols
     merits = [assess(trial, protocols).metrics[protocols[0].headline] for trial in trials]
     best = merits.index(max(merits))
@@ -60,9 +74,6 @@ def _folds(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
 
 def _held_back(spec: Spec, task: Task, folds: list[list[Sample]], jobs: int | None) -> Trial:
     found: list[Detections] = []
-    # A lone image of background is trained on in every fold, and measured in none.
-    backgrounds = [sample for sample in task.samples if sample.background]
-    folds = [[s for s in fold if backgrounds != [s]] for fold in folds]
     for fold in folds:
         rest = [sample for sample in task.samples if sample not in fold]
         detector = _fit_all(spec, rest, task.label, jobs)

@@ -8,9 +8,10 @@ import numpy as np
 from slidebox.core.pipeline import Pipeline
 from slidebox.data.crops import in_context
 from slidebox.data.sample import Sample
+from slidebox.support.arrays import Array
 
 IMAGES, BOXES_EACH = 40, 20
-ALIKE = 0.7
+ALIKE = 0.6
 
 
 def mirrors_well(pipeline: Pipeline, samples: Sequence[Sample]) -> bool:
@@ -29,7 +30,7 @@ def mirror_likeness(pipeline: Pipeline, samples: Sequence[Sample]) -> float:
         rows.append(np.stack([scene.rows(boxes), scene.rows(boxes, True)]) - usual)
     plain, mirrored = np.concatenate(rows, axis=1).astype(np.float64)
 
-    def between_objects(first: np.ndarray, second: np.ndarray) -> float:
+    def between_objects(first: Array, second: Array) -> float:
         """An object is not compared with itself, which would favour the plain ones."""
         return float(first.sum(axis=0) @ second.sum(axis=0) - (first * second).sum())
 

@@ -1,5 +1,6 @@
 """The one place where users' text files enter."""
 
+import io
 from pathlib import Path
 
 from slidebox.support.errors import SlideboxError
@@ -14,6 +15,6 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     try:
-        return read_bytes(path).decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise SlideboxError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -16,7 +16,7 @@ class CocoJson(OneFile):
 
     name = "coco"
     suffixes = (".json",)
-    signature = r'(?s)^\{.*"(?:file_name|category_id|categories)"\s*:'
+    signature = r'"(?:file_name|category_id|categories)"\s*:'
 
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
         table = read_json(file)

@@ -113,7 +113,7 @@ def leaving_out(what: str, problems: list[str]) -> Iterator[None]:
     """Note a fault in one file, line or box, and go on with the next."""
     try:
         yield
-    except (SlideboxError, ValueError, *WRONG_SHAPE) as error:
+    except (SlideboxError, OSError, ValueError, *WRONG_SHAPE) as error:
         problems.append(f"{what} left out, since {reason(error)}.")
 
 

@@ -81,7 +81,13 @@ class CsvTable(OneFile):
         # No table of boxes in pixels stays within the first two.
         fractions = all(max(mark.box) < 2 for own in marks.values() for mark in own)
         whole = 100 if percent else 1 if fractions else None
-        return [Entry((name,), own, whole=whole) for name, own in marks.items()]
+        split = table.columns.get("split")
+        splits = {
+            row[table.columns["image"]]: row[split]
+            for _, row in table.rows
+            if split is not None and row[split]
+        }
+        return [Entry((n,), own, whole=whole, split=splits.get(n)) for n, own in marks.items()]
 
     def _label_column(self, table: Table) -> int | None:
         if self.label is not None:

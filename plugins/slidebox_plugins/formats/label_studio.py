@@ -29,7 +29,7 @@ class LabelStudio(OneFile):
 
     name = "label-studio"
     suffixes = (".json",)
-    signature = r'(?s)^\[.*"(?:original_width|rectanglelabels|annotation_id|completed_by)"\s*:'
+    signature = r'"(?:original_width|rectanglelabels|annotation_id|completed_by)"\s*:'
 
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
         entries = []

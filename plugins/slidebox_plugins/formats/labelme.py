@@ -52,7 +52,7 @@ def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
         with leaving_out(f"{file}: a shape is", problems):
             flags = {**(shape.get("flags") or {}), **shape}
             ignored = any(flag(flags.get(key)) for key in ("difficult", "ignore", "iscrowd"))
-            box, label = _box(shape), str(shape["label"]).strip()
+            box, label = _box(shape), str(shape["label"] or "").strip()
             if shape.get("shape_type") in ("rotation", "oriented_rectangle"):
                 problems.append(f"{file}: a box is rotated; the upright box {box} is used.")
             marks.append(

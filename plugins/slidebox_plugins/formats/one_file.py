@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -25,9 +25,11 @@ from slidebox_plugins.formats.common import (
     images_near,
     label_files,
     leaving_out,
+    no_split,
     of_split,
     reason,
     scaled,
+    split_key,
     start_of,
 )
 
@@ -41,6 +43,8 @@ class Entry(NamedTuple):
     size: tuple[float, float] = (0, 0)
     whole: float | None = None
     """For corners that are shares of the image's size: 1 for fractions, 100 for per cent."""
+    split: str | None = None
+    """If the file itself says which one the image is in."""
 
 
 @frozen(kw_only=True)
@@ -67,25 +71,46 @@ class OneFile(DataFormat):
         return any(map(cls.holds, label_files(path, *cls.suffixes)[:50]))
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        files = (
-            list(filter(self.holds, label_files(path, *self.suffixes))) if path.is_dir() else [path]
-        )
+        found = filter(self.holds, label_files(path, *self.suffixes)) if path.is_dir() else [path]
+        files = list(found)
+        if split is not None and len(files) == 1:
+            entries = self._entries(files[0], notes := list[str]())
+            if splits := {entry.split for entry in entries if entry.split}:
+                if split_key(split) not in map(split_key, splits):
+                    raise no_split(path, split, splits)
+                problems += notes
+                chosen = [e for e in entries if split_key(e.split or "") == split_key(split)]
+                return self._samples({files[0]: chosen}, problems)
+        files = of_split(files, path, split, stems=True)
+        return self._samples({file: self._entries(file, problems) for file in files}, problems)
+
+    def _entries(self, file: Path, problems: list[str]) -> list[Entry]:
+        try:
+            return list(self.entries(file, problems))
+        except (ValueError, *WRONG_SHAPE) as error:
+            raise SlideboxError(f"Cannot read {file} as {self.name}: {reason(error)}.") from None
+
+    def _samples(self, files: Mapping[Path, list[Entry]], problems: list[str]) -> list[Sample]:
         samples: dict[str, Sample] = {}
-        for file in of_split(files, path, split, stems=True):
-            try:
-                entries = list(self.entries(file, problems))
-            except (ValueError, *WRONG_SHAPE) as error:
-                raise SlideboxError(
-                    f"Cannot read {file} as {self.name}: {reason(error)}."
-                ) from None
-            images = images_near(file, self.images)
-            for names, marks, size, whole in entries:
+        for file, entries in files.items():
+            images, named = images_near(file, self.images), dict[Path, Entry]()
+            for entry in entries:
                 with leaving_out(f"{file}: an image is", problems):
-                    image = find_image(images, file, *names)
-                    if whole:
-                        real = image_size(image)  # the stated size only tells the orientation
-                        size = size if size == real[::-1] else real
-                        unit = size[0] / whole, size[1] / whole
-                        marks = [mark._replace(box=scaled(mark.box, *unit)) for mark in marks]
+                    image = find_image(images, file, *entry.names)
+                    # One image may be spelt in two ways.
+                    earlier = named[image].marks if image in named else []
+                    named[image] = entry._replace(marks=earlier + entry.marks)
+            for image, entry in named.items():
+                with leaving_out(f"{file}: an image is", problems):
+                    marks, size = _in_pixels(entry, image)
                     add_once(samples, labelled_image(image, marks, file, problems, size))
         return list(samples.values())
+
+
+def _in_pixels(entry: Entry, image: Path) -> tuple[list[Mark], tuple[float, float]]:
+    if not entry.whole:
+        return entry.marks, entry.size
+    real = image_size(image)  # the stated size only tells the orientation
+    size = entry.size if entry.size == real[::-1] else real
+    unit = size[0] / entry.whole, size[1] / entry.whole
+    return [mark._replace(box=scaled(mark.box, *unit)) for mark in entry.marks], size

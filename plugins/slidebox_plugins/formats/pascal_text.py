@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter, read_bytes
+from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter
 from slidebox_plugins.formats.common import (
     IMAGES_HELP,
     any_starts,
@@ -42,8 +42,8 @@ class PascalText(DataFormat):
 
 
 def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
-    text = read_bytes(file).decode("latin-1")  # as the INRIA files are
-    if not text.strip():
+    text = file.read_text("latin-1")  # as the INRIA files are
+    if not text.strip(" \n\xef\xbb\xbf"):
         return labelled_image(images.find(str(file)), [], file, problems)
     name, size, stated_origin = NAME.search(text), SIZE.search(text), ORIGIN.search(text)
     if not name or not size:

@@ -1,0 +1,173 @@
+import json
+
+import attrs
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import slidebox
+from slidebox import Ensemble, Sample, SlideboxError
+from slidebox.planning.plan import plan
+from toys import draw_target, scene, write_voc
+
+ARROW = np.array([(0, 14), (22, 14), (22, 0), (40, 20), (22, 40), (22, 26), (0, 26)]) / 40
+
+
+def generated(seed, objects):
+    """Each of (label, width, height) in a column of its own, at a random place and size."""
+    rng, boxes = np.random.default_rng(seed), []
+    image = Image.fromarray(scene(seed, [], (90 * len(objects), 90)).image)
+    for column, (label, *size) in enumerate(objects):
+        size = np.round(np.multiply(size, rng.uniform(0.9, 1.1)))
+        corner = rng.integers(90 - size) + np.array([90 * column, 0])
+        boxes.append(box := [*corner, *(corner + size)])
+        if label == "arrow":
+            ImageDraw.Draw(image).polygon((corner + ARROW * size).ravel().tolist(), 250, 0, 2)
+        elif label == "target":
+            draw_target(image, box)
+        else:
+            ImageDraw.Draw(image).rectangle(box, 250, 0, 2)
+    return Sample(f"scene-{seed}", np.array(image), boxes, [label for label, *_ in objects])
+
+
+def scenes(objects, seeds=range(5)):
+    return [generated(seed, objects) for seed in seeds]
+
+
+TWO = ("target", 40, 40), ("arrow", 40, 40)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("train")
+    write_voc(folder / "labels", scenes(TWO))
+    write_voc(folder / "unseen", scenes(TWO, range(100, 106)))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def learned(folder):
+    return slidebox.train(folder / "labels", folder / "model.slidebox", jobs=1)
+
+
+def test_one_model_finds_both_classes(learned, folder, cli):
+    status, output, _ = cli("evaluate", folder / "model.slidebox", folder / "unseen")
+    figures = json.loads(output)
+    assert (status, figures["objects"], set(figures["classes"])) == (0, 12, {"arrow", "target"})
+    for own in figures["classes"].values():
+        assert min(own["ap"], own["precision"], own["recall"]) > 0.8
+
+
+def test_recorded_detections_give_the_models_figures(learned, folder, cli, tmp_path):
+    model, unseen, floor = (
+        folder / "model.slidebox",
+        folder / "unseen",
+        learned.detector.score_floor,
+    )
+    _, output, _ = cli("detect", model, unseen, "--format", "jsonl", f"--threshold={floor}")
+    (tmp_path / "found.jsonl").write_text(output)
+    recorded = slidebox.evaluate(tmp_path / "found.jsonl", unseen)["classes"]
+    for name, own in recorded.items():
+        assert own["ap"] == pytest.approx(slidebox.evaluate(model, unseen, label=name)["ap"])
+    assert len(recorded) == 2
+
+
+def test_an_ensemble_finds_what_its_members_do_in_one_scan(learned, folder, monkeypatch):
+    model, image = slidebox.load(folder / "model.slidebox"), generated(200, TWO).image
+    assert slidebox.model_bytes(model) == slidebox.model_bytes(learned.detector)
+    first = model.members[0]
+    other = attrs.evolve(first, label="other", threshold=first.threshold - 0.3)
+    members, opened, open_ = [*model.members, other], [], slidebox.Pipeline.open
+    expected = [
+        (member.label, *box, score - member.threshold)
+        for member in members
+        for own in [member.detect(image, member.threshold - 0.1)]
+        for box, score in zip(own.boxes, own.scores, strict=True)
+    ]
+    monkeypatch.setattr(slidebox.Pipeline, "open", lambda *a: opened.append(a) or open_(*a))
+    found = Ensemble.of(members, threshold=-0.1).detect(image)
+    assert sorted(zip(found.labels, *found.boxes.T, found.scores, strict=True)) == sorted(expected)
+    assert len(expected) >= 3 > len(opened) and (np.diff(found.scores) <= 0).all()
+    assert model.detect(np.zeros((1, 1), np.uint8)).boxes.shape == (0, 4)
+
+
+def test_only_what_is_symmetric_is_mirrored(learned):
+    assert [(p.detector.label, p.spec.training.mirror) for p in learned.parts] == [
+        ("arrow", False),
+        ("target", True),
+    ]
+
+
+def test_the_written_spec_gives_the_same_weights(learned, tmp_path):
+    again = slidebox.run(learned.spec_files[1], out=tmp_path, overrides=["data.validation=0"])
+    np.testing.assert_equal(
+        again.detector.scorer.arrays(), learned.parts[1].detector.scorer.arrays()
+    )
+
+
+def test_long_thin_objects_of_two_shapes(tmp_path):
+    bars = ("bar", 72, 12), ("bar", 12, 72)
+    learned = slidebox.train(write_voc(tmp_path / "a", scenes(bars)), tmp_path / "m", jobs=1)
+    for file, aspect in zip(learned.spec_files, (1 / 6, 6), strict=True):
+        spec = slidebox.load_spec(file)
+        assert np.divide(*spec.window.object) == pytest.approx(aspect, rel=0.15)
+        boxes = np.vstack([s.objects for s in slidebox.read_sources(spec.data.train, tmp_path)])
+        assert np.divide(*slidebox.sizes(boxes).T) == pytest.approx([aspect] * 5, rel=0.15)
+    unseen = write_voc(tmp_path / "b", scenes(bars, range(100, 106)))
+    assert slidebox.evaluate(tmp_path / "m", unseen)["ap"] > 0.9
+
+
+def test_the_memory_that_a_spec_asks_for_stops_growing():
+    def training(copies):
+        (task,) = plan(scenes(TWO) * copies, ["target"], slidebox.Source())
+        (spec,) = task.specs
+        return spec.feature_count, spec.training.max_positives, spec.training.max_negatives
+
+    assert training(40) == training(400)
+
+
+def test_classes_of_like_sizes_get_one_scanner_and_others_do_not():
+    samples = scenes([("target", 40, 40), ("arrow", 46, 46), ("bar", 16, 16)])
+    target, arrow, bar = (
+        task.specs[0].scanner
+        for task in plan(samples, ["target", "arrow", "bar"], slidebox.Source())
+    )
+    assert target == arrow != bar and bar.min_size < 15 < target.min_size < 36
+
+
+def test_a_spec_is_replaced_only_if_it_is_ours_and_unedited(tmp_path, cli):
+    labels = write_voc(tmp_path / "labels", scenes(TWO, [0]))
+    command = "train", labels, "-o", tmp_path / "m.slidebox", "--label", "target"
+    for _ in range(2):
+        status, output, _ = cli(*command)
+        assert status == 0 and "not measured" in output
+    spec = tmp_path / "m.toml"
+    spec.write_text(edited := spec.read_text().replace("rounds = 2", "rounds = 0"))
+    status, _, errors = cli(*command)
+    assert status == 1 and "m.toml is in the way" in errors and spec.read_text() == edited
+    status, output, _ = cli(*command, "--spec", spec)
+    assert status == 0 and "0 rounds" in output and spec.read_text() == edited
+
+
+def test_folders_of_crops_and_one_tiny_negative(tmp_path):
+    for name in ("pos", "neg"):
+        (tmp_path / name).mkdir()
+    for seed in range(6):
+        Image.fromarray(scene(seed, [(4, 4, 36, 36)], (40, 40)).image).save(
+            tmp_path / f"pos/{seed}.png"
+        )
+    Image.new("L", (3, 3)).save(tmp_path / "neg/tiny.png")
+    with pytest.raises(SlideboxError, match="no background as large"):
+        slidebox.train(tmp_path)
+    Image.fromarray(scene(9, [], (200, 200)).image).save(tmp_path / "neg/scene.png")
+    found = slidebox.train(tmp_path).detector.detect(scene(20, [(30, 20, 78, 68)]).image)
+    assert slidebox.iou(found.boxes[:1], np.array([[24.0, 14, 84, 74]])) > 0.5
+
+
+def test_mistakes_are_refused_before_training(folder, tmp_path):
+    with pytest.raises(SlideboxError, match="Did you mean 'arrow'"):
+        slidebox.train(folder / "labels", classes="Arow")
+    with pytest.raises(SlideboxError, match="no labelled object"):
+        slidebox.train(write_voc(tmp_path, [scene(0, [])]))
+    with pytest.raises(SlideboxError, match="in the way"):
+        slidebox.train(folder / "labels", tmp_path / "scene-0.png")
