@@ -59,10 +59,14 @@ class Augmentation:
     lighting: float = parameter(0.0, "Of gamma and contrast, as a share.", at_least=0, at_most=4)
     grey: float = parameter(
         0.0,
-        "The share of copies, and of background images, that lose their colour.",
+        "The share of all training images that lose their colour.",
         at_least=0,
         at_most=1,
     )
+
+    @property
+    def warps(self) -> bool:
+        return any((self.rotation, self.stretch, self.blur, self.lighting))
 
 
 @frozen
@@ -94,6 +98,9 @@ class Training:
         "Hard negatives overlap each other by at most this IoU; lower is more varied.",
         at_least=0,
         at_most=1,
+    )
+    parts: bool = parameter(
+        False, "Where background is off, still mine windows inside the objects."
     )
     per_round: int = parameter(5000, "Hard negatives in one round.", at_least=1)
     max_negatives: int = parameter(15_000, "The easiest are dropped to meet this.", at_least=1)

@@ -1,30 +1,34 @@
 """Other pictures of the same thing, for 2D images."""
 
 import math
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from slidebox.core.boxes import boxes_around, centres, sizes
 from slidebox.core.window import Window
+from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.images.picture import Picture
-from slidebox.specs.spec import Augmentation
+from slidebox.specs.spec import Augmentation, Spec
 from slidebox.support.arrays import Array, Boxes
+from slidebox.training.randomness import generator
 
 DETAIL = 1.4
 """Patches have this many times the window's resolution, so that warping blurs them little."""
 
 
-def maybe_grey(image: object, settings: Augmentation, rng: np.random.Generator) -> object:
-    if rng.random() >= settings.grey:
-        return image
-    return np.asarray(Image.fromarray(read_image(image)).convert("L"))  # type: ignore[arg-type]  # 2D
+def training_image(spec: Spec, sample: Sample, index: int) -> Any:
+    """The sample's image, which is grey in every round or in none."""
+    if generator(spec.seed, "grey", index).random() >= spec.training.augment.grey:
+        return sample.image
+    return np.asarray(Image.fromarray(read_image(sample.image)).convert("L"))
 
 
 def varied(
     picture: Picture, box: Array, window: Window, settings: Augmentation, rng: np.random.Generator
-) -> tuple[object, Boxes]:
+) -> tuple[Image.Image, Boxes]:
     """A patch around the box that is turned, stretched, blurred and faded, and the box in it."""
     size = sizes(box[None])[0]
     step = size[1] / window.object[1] / DETAIL
@@ -48,4 +52,4 @@ def varied(
         gamma, contrast = (1 + settings.lighting) ** rng.uniform(-1, (1, 0))
         tones = 255 * (contrast * np.linspace(0, 1, 256) ** gamma + (1 - contrast) * rng.random())
         patch = patch.point(tones.round().astype(int).tolist() * len(planes))
-    return maybe_grey(patch, settings, rng), boxes_around(out[None] / 2, size / step)
+    return patch, boxes_around(out[None] / 2, size / step)

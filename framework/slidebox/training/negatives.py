@@ -1,7 +1,6 @@
 """Training rows of the background: random ones, then the ones that a detector gets wrong."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -14,8 +13,10 @@ from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Array, Boxes, Floats, Indices, Mask
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
-from slidebox.training.augment import maybe_grey
+from slidebox.training.augment import training_image
 from slidebox.training.randomness import generator
+
+PART = 0.8
 
 
 @frozen(eq=False)
@@ -33,16 +34,13 @@ class Negatives:
 
 def is_background(boxes: Boxes, sample: Sample, overlap: float) -> Mask:
     clear = np.ones(len(boxes), np.bool_)
+    if not sample.background:  # only a part of a labelled object is surely no object itself
+        clear = share_inside(boxes, sample.objects).max(axis=1, initial=0) >= PART
     for box, ignored in zip(sample.boxes[:, None], sample.ignored, strict=True):
         clear &= iou(boxes, box)[:, 0] < overlap
         if ignored:
             clear &= share_inside(boxes, box)[:, 0] < overlap
     return clear
-
-
-def background_image(spec: Spec, sample: Sample, index: int) -> Any:
-    """The same image is grey in every round, or in none."""
-    return maybe_grey(sample.image, spec.training.augment, generator(spec.seed, "grey", index))
 
 
 def random_negatives(
@@ -55,7 +53,7 @@ def random_negatives(
 
     def draw(index: int) -> Negatives:
         scene, rng = (
-            spec.open(background_image(spec, samples[index], index)),
+            spec.open(training_image(spec, samples[index], index)),
             generator(spec.seed, "negatives", index),
         )
         boxes = scene.random_boxes(4 * int(quotas[index]), rng)  # some will touch an object
@@ -86,7 +84,8 @@ def hard_negatives(
         seen = {box.tobytes() for box in known[1][known[0] == index]}
         return _hardest_in(spec, samples[index], index, scorer, seen, bar)
 
-    usable = [index for index, sample in enumerate(samples) if sample.background]
+    parts = spec.training.parts
+    usable = [i for i, s in enumerate(samples) if s.background or (parts and not s.crop)]
     harvest: list[Negatives] = []
     held = 0
     for found in track(ordered_map(mine, usable, jobs), "Hard negatives", len(usable)):
@@ -103,7 +102,7 @@ def _hardest_in(
     spec: Spec, sample: Sample, index: int, scorer: Scorer, seen: set[bytes], bar: float
 ) -> Negatives | None:
     cap, spacing, best = spec.training.per_image, spec.training.spacing, None
-    for region in spec.open(background_image(spec, sample, index)).regions(None, None):
+    for region in spec.open(training_image(spec, sample, index)).regions(None, None):
         windows = region()
         scores = scorer.score(windows.features)
         (hits,) = (scores > bar).nonzero()

@@ -7,11 +7,11 @@ import numpy as np
 from slidebox.data.crops import in_context
 from slidebox.data.sample import Sample
 from slidebox.images.picture import Picture
-from slidebox.specs.spec import Augmentation, Spec
+from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Array, Floats, Indices, Mask
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
-from slidebox.training.augment import varied
+from slidebox.training.augment import training_image, varied
 from slidebox.training.randomness import generator
 
 
@@ -30,17 +30,18 @@ def extract_positives(
 
     def rows_of(index: int) -> tuple[Floats, Array]:
         sample = in_context(samples[index], spec.window)
-        scene, rng = spec.open(sample.image), generator(spec.seed, "jitter", index)
+        image = training_image(spec, sample, index)
+        scene, rng = spec.open(image), generator(spec.seed, "jitter", index)
         objects, copies = np.nonzero(chosen[starts[index] : starts[index + 1]])
         boxes, moved, mirrored = sample.objects[objects], copies >= sides, copies % sides == 1
         boxes[moved] = scene.jitter(boxes[moved], training.shift, training.zoom, rng)
-        plain = ~moved if training.augment != Augmentation() else np.ones(len(boxes), np.bool_)
+        plain = ~moved if training.augment.warps else np.ones(len(boxes), np.bool_)
         rows = np.empty((len(boxes), out.shape[1]), np.float32)
         for mirror in (False, True):
             rows[plain & (mirrored == mirror)] = scene.rows(
                 boxes[plain & (mirrored == mirror)], mirror
             )
-        picture = None if plain.all() else Picture(sample.image)
+        picture = None if plain.all() else Picture(image)
         for row in np.flatnonzero(~plain):
             assert picture is not None
             patch, box = varied(picture, boxes[row], spec.window, training.augment, rng)

@@ -16,7 +16,8 @@ from slidebox.images.picture import Picture
 from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Array
 from slidebox.support.parallel import ordered_map
-from slidebox.training.negatives import Negatives, background_image
+from slidebox.training.augment import training_image
+from slidebox.training.negatives import Negatives
 from slidebox.training.randomness import generator
 
 
@@ -33,7 +34,7 @@ def with_seams(
 
     def cut_out(part: Negatives) -> Negatives:
         rng = generator(spec.seed, "seams", part.group)
-        image = background_image(spec, samples[part.group], part.group)
+        image = training_image(spec, samples[part.group], part.group)
         picture, scene = Picture(image), spec.open(image)
         # A jittered positive has its seam off the window's edge, so the cut is jittered here.
         cuts = scene.jitter(part.boxes, training.shift, training.zoom, rng)
