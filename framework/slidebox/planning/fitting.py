@@ -45,18 +45,20 @@ def fit_once(task: Task, jobs: int | None) -> Fitted:
 def fit_on_all(task: Task, jobs: int | None) -> Fitted:
     """Choose the spec and the threshold on held-back images, and then train on those too."""
     shown = sum(bool(len(sample.objects)) for sample in task.samples)
-    if not 2 <= shown < PLENTY:
+    if shown >= PLENTY:
         return fit_once(task, jobs)
+    if shown < 2:
+        return _unmeasured(task, jobs)
     if are_few(task.samples):
         folds = _folds(task.samples, 2 if shown < 9 else 3)
-        # Copies take most of the time, and change little of what is being chosen.
-        pilots = [load_spec(s, {"training.jitter": s.training.jitter // 4}) for s in task.specs]
+        # Copies take most of the time. With still fewer, the threshold would come out too low.
+        pilots = [load_spec(s, {"training.jitter": s.training.jitter // 2}) for s in task.specs]
     else:
         folds, pilots = [hold_back(task.specs[0], task.samples)[1]], task.specs
     try:
         trials = [_held_back(spec, task, folds, jobs) for spec in pilots]
     except SlideboxError:  # the background was all held back; any other fault comes up again
-        return Fitted(_fit_all(task.specs[0], task.samples, task.label, jobs), task.specs[0], {})
+        return _unmeasured(task, jobs)
     protocols = task.specs[0].evaluation.protocols
     merits = [assess(trial, protocols).metrics[protocols[0].headline] for trial in trials]
     best = merits.index(max(merits))
@@ -64,6 +66,10 @@ def fit_on_all(task: Task, jobs: int | None) -> Fitted:
     detector = _fit_all(spec, task.samples, task.label, jobs)
     trial = set_operating_point(spec, evolve(trial, detector=detector))
     return Fitted(trial.require_detector(), spec, assess(trial, protocols).metrics, len(folds))
+
+
+def _unmeasured(task: Task, jobs: int | None) -> Fitted:
+    return Fitted(_fit_all(task.specs[0], task.samples, task.label, jobs), task.specs[0], {})
 
 
 def _folds(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
@@ -82,6 +88,8 @@ def _held_back(spec: Spec, task: Task, folds: list[list[Sample]], jobs: int | No
 
 
 def _fit_all(spec: Spec, samples: Sequence[Sample], label: str, jobs: int | None) -> Detector:
+    if not any(sample.background for sample in samples):
+        raise SlideboxError("There is no background to learn from. Add images without the object.")
     with _quiet_loop():
         return fit(
             evolve(spec, data=evolve(spec.data, validation=0)), samples, label, jobs

@@ -8,6 +8,7 @@ from slidebox.core.boxes import sizes, volumes
 from slidebox.core.window import Window
 from slidebox.data.shapes import aspects
 from slidebox.support.arrays import Array, Boxes
+from slidebox.support.progress import log
 
 MAX_SHAPES = 3
 REACH = math.log(1.6)
@@ -64,6 +65,12 @@ def size_range(boxes: Boxes, window: Window) -> tuple[float, float]:
     # The smallest scales take most of the time and give most false alarms, and an object a
     # little under the range is still found. Large ones cost next to nothing.
     least = max(low / min(slack, 1.5), window.object[1] / 4, 1)
+    if least > 1.2 * low:
+        log.warning(
+            "Some objects are only %.0f px tall. Those under about %.0f px will be missed.",
+            low,
+            least,
+        )
     return round(float(least), 1), round(float(max(high * slack**2, least)), 1)
 
 

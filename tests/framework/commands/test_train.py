@@ -156,6 +156,8 @@ def test_folders_of_crops_and_one_tiny_negative(tmp_path):
         Image.fromarray(scene(seed, [(4, 4, 36, 36)], (40, 40)).image).save(
             tmp_path / f"pos/{seed}.png"
         )
+    with pytest.raises(SlideboxError, match="no background to learn"):
+        slidebox.train(tmp_path)
     Image.new("L", (3, 3)).save(tmp_path / "neg/tiny.png")
     with pytest.raises(SlideboxError, match="no background as large"):
         slidebox.train(tmp_path)

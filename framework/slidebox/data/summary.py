@@ -1,0 +1,33 @@
+"""The counts, sizes and shapes of 2D boxes, class by class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from slidebox.core.boxes import sizes
+from slidebox.data.sample import Sample
+from slidebox.data.shapes import aspects
+
+
+@frozen
+class ClassSummary:
+    """Each list is the least, the median and the greatest."""
+
+    objects: int
+    images: int
+    width: list[float]
+    height: list[float]
+    aspect: list[float]
+    """Width over height."""
+
+
+def summarise(samples: Sequence[Sample]) -> dict[str, ClassSummary]:
+    summaries = {}
+    for name in sorted({str(n) for sample in samples for n in sample.labels[~sample.ignored]}):
+        each = [sample.boxes[(sample.labels == name) & ~sample.ignored] for sample in samples]
+        boxes, images = np.vstack(each), sum(bool(len(own)) for own in each)
+        table = np.column_stack([sizes(boxes), aspects(boxes)])
+        spreads = np.quantile(table, [0, 0.5, 1], axis=0).T.tolist()
+        summaries[name or "object"] = ClassSummary(len(boxes), images, *spreads)
+    return summaries
