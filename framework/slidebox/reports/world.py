@@ -50,7 +50,7 @@ def occupancy(run: Subject) -> Iterator[Block]:
     span = np.column_stack([corners.min(axis=0) - width, corners.max(axis=0) + width])
     bins = np.clip(2 * np.ptp(span, axis=1) / width, 4, 200).astype(int).tolist()
     maps = {
-        name: gaussian_filter(np.histogram2d(*centres(boxes).T[:2], bins, span.tolist())[0], 1)
+        name: gaussian_filter(np.histogramdd(centres(boxes)[:, :2], bins, span.tolist())[0], 1)
         for name, boxes in (("labelled", labelled), ("detected", found))
     }
     for name, counts in maps.items():

@@ -43,7 +43,8 @@ class Ground:
     )
 
     def place(self, position: int) -> Array:
-        return np.add(self.first, self.pitch * np.array(divmod(position, self.cells[0])[::-1]))
+        row, column = divmod(position, self.cells[0])
+        return np.array([self.first[0] + column * self.pitch, self.first[1] + row * self.pitch])
 
 
 KNOWN = {  # by a word in the names of their calibration files

@@ -64,7 +64,8 @@ class Focus:
         tables = {
             "seed": seed,
             "window": window,
-            "scanner": {"name": "pyramid", "scale_step": 1.12},
+            "descriptor": {"name": "hog", "cell": 4},
+            "scanner": {"name": "pyramid", "scale_step": 1.15},
             "training": {"rounds": 1, "random_negatives": 2000, "per_round": 2000},
         }
         pictures = [view for sample in samples for view in view_samples(sample)]

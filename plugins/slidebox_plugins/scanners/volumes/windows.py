@@ -5,10 +5,12 @@ level of a pyramid and the nearest cell on it, and only the levels' used parts a
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox import (
     Boxes,
@@ -28,6 +30,8 @@ from slidebox import (
     window_rows,
 )
 
+STRIP_WIDTH = 1024
+
 
 @frozen
 class Ladder:
@@ -37,7 +41,7 @@ class Ladder:
     descriptor: Descriptor
     scale_step: float
 
-    @property
+    @cached_property
     def stride(self) -> int:
         step = self.descriptor.step
         return step * math.ceil(min(self.window.size) / 16 / step)
@@ -60,12 +64,32 @@ class Ladder:
         boxes *= self.scale_step ** places[:, :1].astype(np.float64)
         return window_rows(picture, boxes, self.window, self.descriptor, mirror)
 
-    def describe(self, picture: Picture, first: Sequence[int], lattice: Lattice) -> Features:
-        """The features of a block of windows on one level, from the place `first` on."""
-        zoom, margin = self.scale_step ** first[0], self.descriptor.margin
-        x, y = ((index * self.stride - margin) * zoom for index in first[1:])
-        planes = picture.sample((x, y), (zoom, zoom), lattice.extent(margin))
+    def describe(self, picture: Picture, strip: "Strip") -> Features:
+        margin, lattice = self.descriptor.margin, strip.lattice
+        planes = np.zeros((picture.channels, *lattice.extent(margin)[::-1]), np.uint8)
+        for block, column in zip(strip.blocks, strip.columns, strict=True):
+            zoom, left = self.scale_step ** block.first[0], column * self.stride
+            x, y = ((index * self.stride - margin) * zoom for index in block.first[1:])
+            size = block.lattice.extent(margin)
+            planes[:, :, left : left + size[0]] = picture.sample((x, y), (zoom, zoom), size)
         return self.descriptor.describe(planes, lattice)
+
+
+class Block(NamedTuple):
+    """The part of a level, from the place `first` on, that holds the windows of some volumes."""
+
+    first: list[int]
+    lattice: Lattice
+    members: Indices
+
+
+class Strip(NamedTuple):
+    """Blocks of one height side by side, since kernels are much faster on one wide image."""
+
+    blocks: list[Block]
+    columns: list[int]
+    """Where each block starts."""
+    lattice: Lattice
 
 
 @frozen(eq=False)
@@ -73,34 +97,59 @@ class Plan:
     """How to describe some volumes in one view. It does not depend on the pixels."""
 
     ladder: Ladder
-    blocks: list[tuple[list[int], Lattice]]
+    strips: list[Strip]
     singles: Indices
     """Places too scattered to be worth a block."""
     picks: Indices
-    """Each volume's window, counted through the blocks and then the singles; -1 if unseen."""
+    """Each volume's window, counted through the strips and then the singles; -1 if unseen."""
 
     @classmethod
     def of(cls, ladder: Ladder, places: Indices, seen: Mask) -> "Plan":
-        margin, blocks, start = ladder.descriptor.margin, [], 0
-        single_area = math.prod(Lattice(ladder.window, 1, 1, 1).extent(margin))
-        picks, scattered = np.full(len(seen), -1), seen.copy()
-        for level in np.unique(places[seen, 0]):
-            (members,) = (seen & (places[:, 0] == level)).nonzero()
-            first = places[members].min(axis=0)
-            _, x, y = (places[members] - first).T
-            lattice = Lattice(ladder.window, ladder.stride, int(x.max()) + 1, int(y.max()) + 1)
-            within = y * lattice.columns + x
-            if math.prod(lattice.extent(margin)) < len(np.unique(within)) * single_area:
-                blocks.append((first.tolist(), lattice))
-                picks[members], scattered[members] = start + within, False
-                start += len(lattice)
+        strips = list(_strips(ladder, _blocks(ladder, places, seen)))
+        picks, start = np.full(len(seen), -1), 0
+        for strip in strips:
+            for block, column in zip(strip.blocks, strip.columns, strict=True):
+                _, x, y = (places[block.members] - block.first).T
+                picks[block.members] = start + y * strip.lattice.columns + column + x
+            start += len(strip.lattice)
+        scattered = seen & (picks < 0)
         singles, which = np.unique(places[scattered], axis=0, return_inverse=True)
         picks[scattered] = start + which.reshape(-1)
-        return cls(ladder, blocks, singles, picks)
+        return cls(ladder, strips, singles, picks)
 
     def features(self, picture: Picture) -> Features:
-        parts = [self.ladder.describe(picture, *block) for block in self.blocks]
+        parts = [self.ladder.describe(picture, strip) for strip in self.strips]
         return Picked([*parts, Rows(self.ladder.cut(picture, self.singles))], self.picks)
+
+
+def _blocks(ladder: Ladder, places: Indices, seen: Mask) -> Iterator[Block]:
+    """One for each level where that takes fewer pixels than cutting its windows out."""
+    margin = ladder.descriptor.margin
+    single_area = math.prod(Lattice(ladder.window, 1, 1, 1).extent(margin))
+    for level in np.unique(places[seen, 0]):
+        (members,) = (seen & (places[:, 0] == level)).nonzero()
+        first = places[members].min(axis=0)
+        _, x, y = (places[members] - first).T
+        lattice = Lattice(ladder.window, ladder.stride, int(x.max()) + 1, int(y.max()) + 1)
+        windows = len(np.unique(y * lattice.columns + x))
+        if math.prod(lattice.extent(margin)) < windows * single_area:
+            yield Block(first.tolist(), lattice, members)
+
+
+def _strips(ladder: Ladder, blocks: Iterable[Block]) -> Iterator[Strip]:
+    groups: list[list[tuple[Block, int]]] = []
+    column = 0
+    for block in sorted(blocks, key=lambda block: block.lattice.rows):
+        same_height = groups and groups[-1][0][0].lattice.rows == block.lattice.rows
+        if not same_height or column * ladder.stride > STRIP_WIDTH:
+            groups.append([])
+            column = 0
+        groups[-1].append((block, column))
+        column += math.ceil(block.lattice.extent(ladder.descriptor.margin)[0] / ladder.stride)
+    for group in groups:
+        last, column = group[-1]
+        lattice = evolve(last.lattice, columns=column + last.lattice.columns)
+        yield Strip([block for block, _ in group], [column for _, column in group], lattice)
 
 
 @frozen(eq=False)
