@@ -17,6 +17,7 @@ TABLES = {
     "window": {"size": [24, 24], "object": [18, 18]},
     "descriptor": {"name": "hog", "cell": 4},
     "scanner": {"name": "sliding-box", "volume": "sphere", "step": 0.1, "scale_step": 1.15},
+    "classifier": {"name": "pooled-views"},  # which learns from the fewest examples
     "suppressor": {"name": "distance", "radius": 1.5},
     "training": {
         "random_negatives": 200,
@@ -74,7 +75,7 @@ def ap(detector, samples):
 
 
 def test_a_run_finds_heads_and_reports_on_them(run):
-    assert min(run.metrics["ap"], run.metrics["mean_view_ap"]) > 0.7
+    assert run.metrics["ap"] > 0.8
     page = (run.folder / "report.html").read_text()
     assert "could not be made" not in page and "synthetic" in page
     plots = {path.stem for path in (run.folder / "plots").iterdir()}
@@ -200,6 +201,15 @@ def test_moda_matches_optimally():
     found = Detections(people(300, 800, 3000), [3, 2, 1], ["a"] * 3)
     figures = MODA.measure(Trial([Sample("a", None, people(0, 400, 6000, 9000))], [found])).metrics
     assert figures == pytest.approx({"moda": (2 - 1) / 4, "modp": 1 - 0.7, "ap": 1 / 4})
+
+
+def test_per_view_ap_forgives_an_error_of_depth_in_that_view_only(room):
+    sample = evolve(room[1][0], boxes=room[1][0].boxes[:1], labels=["a"], ignored=[False])
+    ray = centres(sample.boxes) - sample.image.rig.cameras[0].centre
+    found = Detections(sample.boxes + np.tile(0.1 * ray, 2), [1], ["a"])
+    protocol = slidebox.structure("per-view", slidebox.Protocol)
+    figures = protocol.measure(Trial([sample], [found])).metrics
+    assert (figures["ap_view_1"], figures["ap_view_2"]) == (1, 0)
 
 
 def test_terrace(data):
