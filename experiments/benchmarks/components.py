@@ -7,6 +7,7 @@ import numpy as np
 from attrs import evolve
 from skimage.feature import hog, local_binary_pattern
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 from timing import header, photo, race, row
@@ -77,6 +78,13 @@ def classifiers(examples):
     row("`pls` fit, 12 variables, against `PLSRegression`", *times)
 
 
+def boosters(examples):
+    ours = slidebox.structure({"name": "boosted-trees", "trees": 128, "depth": 3}, slidebox.Classifier)
+    theirs = HistGradientBoostingClassifier(max_iter=128, max_depth=3, max_features=1 / 16, early_stopping=False)
+    times = race(lambda: ours.fit(examples), lambda: theirs.fit(examples.rows, examples.positive), least=1)
+    row("`boosted-trees` fit, 128 trees, against `HistGradientBoostingClassifier`", *times)
+
+
 def reducers(plain):
     for name in ("pls", "pca"):
         reduced = evolve(trained(reducer=name).detector, threshold=plain.threshold)
@@ -101,6 +109,7 @@ def main():
         descriptors()
         plain = trained()
         classifiers(plain.examples)
+        boosters(plain.examples)
         reducers(plain.detector)
         suppressors()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -43,7 +43,7 @@ def print_detections(results: Iterable[Searched], layout: Layout, dimensions: in
             else:
                 yield result, result.found
 
-    printers = {
+    printers: dict[Layout, Callable[[Results], None]] = {
         Layout.TABLE: _table,
         Layout.JSONL: _jsonl,
         Layout.CSV: partial(_csv, axes="xyz"[:dimensions]),

@@ -99,9 +99,7 @@ class Training:
         at_least=0,
         at_most=1,
     )
-    parts: bool = parameter(
-        False, "Where background is off, still mine windows inside the objects."
-    )
+    parts: bool = parameter(False, "Where background is off, still mine inside the objects.")
     per_round: int = parameter(5000, "Hard negatives in one round.", at_least=1)
     max_negatives: int = parameter(15_000, "The easiest are dropped to meet this.", at_least=1)
     negative_overlap: float = parameter(

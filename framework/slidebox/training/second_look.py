@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
+from slidebox.core.calibration import Calibration
 from slidebox.core.detector import Detector
 from slidebox.core.reducer import AffineMap
 from slidebox.core.second_look import Fusion, Rescoring, SecondLook, moves_between
@@ -48,8 +49,6 @@ def fit_refinement(spec: Spec, samples: Sequence[Sample], jobs: int) -> AffineMa
 
 def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) -> Rescoring:
     """Set the cut and the two scores' weights, on what the scan found in validation images."""
-    from sklearn.linear_model import LogisticRegression
-
     assert spec.rescoring is not None
     protocol, scorer = spec.evaluation.protocols[0], first.require_detector().scorer
     pairs = list(zip(first.samples, first.require_found(), strict=True))
@@ -76,8 +75,8 @@ def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) 
         return evolve(
             rescoring, fusion=Fusion(cut, 1, 1, -scorer.boundary - second.scorer.boundary)
         )
-    # Standardised and held in, so that where both separate the classes they count alike.
-    spread = scores.std(axis=0).clip(min=1e-6)
-    model = LogisticRegression(C=0.3).fit(scores / spread, hits)
-    weights = (model.coef_[0].clip(min=0.01) / spread).tolist()
-    return evolve(rescoring, fusion=Fusion(cut, weights[0], weights[1], float(model.intercept_[0])))
+    # The two count alike: a few hundred boxes fix their spreads well, but not their merits.
+    weights = 1 / scores.std(axis=0).clip(min=1e-6)
+    odds = Calibration.fit(scores @ weights, hits)
+    for_first, for_second = (odds.slope * weights).tolist()
+    return evolve(rescoring, fusion=Fusion(cut, for_first, for_second, odds.offset))
