@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 from slidebox.core.detections import Detections
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.picture import Picture
-from slidebox.support.arrays import Array
 from slidebox.images.video import is_video
+from slidebox.support.arrays import Array
 
 COLOUR = "#00e676"
 

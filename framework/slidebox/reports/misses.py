@@ -50,7 +50,7 @@ def reasons(
     def any_hit(boxes: Boxes, box: Boxes) -> bool:
         alone = evolve(sample, boxes=box, labels=[""], ignored=[False])
         found = Detections(boxes, np.zeros(len(boxes)), np.full(len(boxes), detector.label))
-        return bool(protocol.match(alone, found).hits.any())
+        return bool(protocol.judge(alone, found).hits.any())
 
     def reason(box: Boxes) -> Reason:
         if any_hit(passed, box):

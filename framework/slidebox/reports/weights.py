@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from slidebox.core.boxes import centres, sizes
-from slidebox.data.scenes import in_context
+from slidebox.data.crops import in_context
 from slidebox.reports.blocks import Block, Plot, Strip, Text, encoded
 from slidebox.reports.drawing import cut_out
 from slidebox.reports.subject import Subject
