@@ -74,6 +74,7 @@ from .data.sample import Sample as Sample
 from .data.shapes import of_shape as of_shape
 from .data.sources import read_sources as read_sources
 from .data.sources import recognise as recognise
+from .data.summary import ClassSummary as ClassSummary
 from .evaluation.ablations import Effort as Effort
 from .evaluation.ablations import gain_per_camera as gain_per_camera
 from .evaluation.ablations import recall_against_work as recall_against_work

@@ -46,13 +46,22 @@ def check(
     print(f"{unit}: {found.images}, {found.without_objects} of them without objects")
     counts = ", ".join(f"{count} {printable(name)}" for name, count in found.objects.items())
     print(f"Objects: {counts or 'none'}; {found.ignored} ignored")
-    for axis, (least, median, most) in found.sizes.items():
-        print(f"  {axis}: {least:g} to {most:g}, median {median:g}")
+    for name, own in found.classes.items():
+        print(f"  {printable(name)}, in {own.images} of the images")
+        spreads = {"width": own.width, "height": own.height, "width / height": own.aspect}
+        _print_spreads({key: [round(v, 2) for v in spread] for key, spread in spreads.items()}, 4)
+    if not found.classes:
+        _print_spreads(found.sizes, 2)
     if found.drawings:
         print(f"Drawings: {len(found.drawings)} in {draw}")
     print(f"Problems: {len(found.problems)}", *map(printable, found.problems), sep="\n  ")
     if found.problems:
         raise SlideboxError("The labels have problems.")
+
+
+def _print_spreads(spreads: dict[str, list[float]], indent: int) -> None:
+    for name, (least, median, most) in spreads.items():
+        print(f"{' ' * indent}{name}: {least:g} to {most:g}, median {median:g}")
 
 
 @app.command()

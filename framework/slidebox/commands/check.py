@@ -14,7 +14,8 @@ from slidebox.cameras.views import Views, read_views
 from slidebox.core.boxes import sizes
 from slidebox.data.format import DataFormat
 from slidebox.data.sample import Sample
-from slidebox.data.sources import recognise
+from slidebox.data.sources import read_labels, recognise
+from slidebox.data.summary import ClassSummary, summarise
 from slidebox.images.decode import read_image
 from slidebox.reports.drawing import drawn_file
 from slidebox.specs.structure import structure
@@ -40,6 +41,8 @@ class Checked:
     ignored: int
     sizes: dict[str, list[float]]
     """The least, median and greatest extent of the objects along each axis."""
+    classes: dict[str, ClassSummary]
+    """The sizes and shapes of each class, if the boxes are 2D."""
     problems: list[str]
     drawings: list[Path]
 
@@ -60,9 +63,7 @@ def check(
     if not path.exists():
         raise SlideboxError(f"There is no {path}.")
     reader = structure(format, DataFormat) if format else recognise(path)
-    if split and not reader.has_splits:
-        raise SlideboxError(f"{path} has no split '{split}': {reader.name} has no splits.")
-    samples = list(reader.read(path, split, problems))
+    samples = read_labels(reader, path, split, problems)
     faults = list(track(ordered_map(_fault, samples, jobs), "Checking images", len(samples)))
     problems += filter(None, faults)
     boxes = [sample.objects for sample in samples if len(sample.objects)]
@@ -78,6 +79,7 @@ def check(
         objects=dict(sorted(Counter(names).items())),
         ignored=sum(int(sample.ignored.sum()) for sample in samples),
         sizes=_spread(sizes(np.vstack(boxes))) if boxes else {},
+        classes=summarise(samples) if boxes and boxes[0].shape[1] == 4 else {},
         problems=problems,
         drawings=_draw(instants, Path(draw)) if draw and instants else [],
     )
