@@ -24,7 +24,10 @@ def main():
     paths = slidebox.list_images(data / "INRIAPerson/Test/pos")[::6]
     per_image(
         "`person`, INRIA test photos at 640x480, against HOG at stride 8, step 1.05, padding 8",
-        [cv2.resize(slidebox.read_image(path), (640, 480), interpolation=cv2.INTER_AREA) for path in paths],
+        [
+            cv2.resize(slidebox.read_image(path), (640, 480), interpolation=cv2.INTER_AREA)
+            for path in paths
+        ],
         lambda image: person.detect(image, threads=1),
         lambda image: hog.detectMultiScale(image, winStride=(8, 8), padding=(8, 8), scale=1.05),
     )

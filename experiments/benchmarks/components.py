@@ -79,9 +79,15 @@ def classifiers(examples):
 
 
 def boosters(examples):
-    ours = slidebox.structure({"name": "boosted-trees", "trees": 128, "depth": 3}, slidebox.Classifier)
-    theirs = HistGradientBoostingClassifier(max_iter=128, max_depth=3, max_features=1 / 16, early_stopping=False)
-    times = race(lambda: ours.fit(examples), lambda: theirs.fit(examples.rows, examples.positive), least=1)
+    ours = slidebox.structure(
+        {"name": "boosted-trees", "trees": 128, "depth": 3}, slidebox.Classifier
+    )
+    theirs = HistGradientBoostingClassifier(
+        max_iter=128, max_depth=3, max_features=1 / 16, early_stopping=False
+    )
+    times = race(
+        lambda: ours.fit(examples), lambda: theirs.fit(examples.rows, examples.positive), least=1
+    )
     row("`boosted-trees` fit, 128 trees, against `HistGradientBoostingClassifier`", *times)
 
 

@@ -29,7 +29,8 @@ def export_model(
 ) -> None:
     """Write a detector in another library's format."""
     writer, path = structure(converter, Converter), Path(out)
-    content = writer.write(model if isinstance(model, Detector) else load(model), path.suffix)
+    detector = model if isinstance(model, Detector) else load(model)
+    content = writer.write(detector.single(), path.suffix)
     if path.exists() and not (path.is_file() and writer.wrote(path)):
         raise refuse_to_replace(path)
     write_whole({path: content})

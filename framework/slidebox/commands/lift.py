@@ -28,10 +28,10 @@ def lift(
 ) -> Detector:
     """A multi-view detector that pools the scores of a 2D model over the views.
 
-    `cameras` may be a calibration's path. `region` is the low corner and then the high corner,
+    Only its scan is lifted, not a second look. `cameras` may be a calibration's path. `region` is the low corner and then the high corner,
     and `size` the object's extent in X, Y and Z, in the calibration's units.
     """
-    flat = model if isinstance(model, Detector) else load(model)
+    flat = (model if isinstance(model, Detector) else load(model)).single()
     if flat.pipeline.scanner.dimensions != 2:
         raise SlideboxError("Only a 2D model can be lifted.")
     rig = Rig(read_cameras(cameras) if isinstance(cameras, str | os.PathLike) else tuple(cameras))
@@ -50,7 +50,9 @@ def lift(
         "suppressor": {"name": "distance", "radius": 1.5},
     }
     pipeline = structure(tables, Pipeline)
-    scanner = pipeline.scanner.prepared([Sample("", Views((), rig))], seed=0, jobs=1)
+    scanner = pipeline.scanner.prepared(
+        pipeline.descriptor, [Sample("", Views((), rig))], seed=0, jobs=1
+    )
     pipeline = evolve(pipeline, scanner=scanner)
 
     arrays = {"views": np.array(len(rig.cameras))}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
@@ -32,6 +32,10 @@ class Component:
 
     def check(self, pipeline: Pipeline) -> None:
         """Raise `ValueError`, with the reason, if this cannot work with the other parts."""
+
+    def files(self) -> Sequence[str]:
+        """Files that its parameters name. A sweep runs again if their content changes."""
+        return ()
 
 
 class ParameterError(ValueError):

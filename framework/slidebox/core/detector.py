@@ -65,6 +65,10 @@ class Detector:
         floor = FUSED_FLOOR if self.fusion else self.window_scorer.floor
         return min(float(self.calibrated(np.array(floor))), self.threshold)
 
+    def single(self) -> "Detector":
+        """For work that fits one detector, and not a model of several."""
+        return self
+
     def calibrated(self, scores: Array) -> Array:
         """The scorer's values as this detector reports them."""
         return self.calibration.probability(scores) if self.calibration else scores

@@ -48,6 +48,13 @@ class Ensemble(Detector):
     def score_floor(self) -> float:
         return min(self.threshold, *(each.score_floor - each.threshold for each in self.members))
 
+    def single(self) -> Detector:
+        if len(self.members) > 1:
+            raise SlideboxError(
+                "This model has several detectors. Save one of its `members` alone."
+            )
+        return self.members[0]
+
     def only(self, label: str) -> "Ensemble":
         """The members that find one class."""
         return Ensemble.of([each for each in self.members if each.label == label], self.threshold)

@@ -88,12 +88,10 @@ class Scanner(Component, ABC):
         """The cameras that an input has a frame from, and the region searched, if there are any."""
         return None
 
-    def prepared(self, samples: Sequence[Sample], seed: int, jobs: int) -> Scanner:
-        """This scanner with what it takes from the training data, such as the cameras."""
-        return self
-
-    def tuned_to(self, descriptor: Descriptor, samples: Sequence[Sample]) -> Scanner:
-        """This scanner with the parameters that it fits to a descriptor's behaviour."""
+    def prepared(
+        self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
+    ) -> Scanner:
+        """This scanner with what it takes from the training data, such as cameras or a power law."""
         return self
 
     def arrays(self) -> dict[str, Array]:

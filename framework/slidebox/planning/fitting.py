@@ -88,8 +88,6 @@ def _held_back(spec: Spec, task: Task, folds: list[list[Sample]], jobs: int | No
 
 
 def _fit_all(spec: Spec, samples: Sequence[Sample], label: str, jobs: int | None) -> Detector:
-    if not any(sample.background for sample in samples):
-        raise SlideboxError("There is no background to learn from. Add images without the object.")
     with _quiet_loop():
         return fit(
             evolve(spec, data=evolve(spec.data, validation=0)), samples, label, jobs

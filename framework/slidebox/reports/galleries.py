@@ -38,7 +38,7 @@ def detections(run: Subject) -> Iterator[Block]:
     hits: list[Case] = []
     false_alarms: list[Case] = []
     for sample, found in _pairs(run):
-        matches, kept = run.matcher.match(sample, found), found.scores >= run.detector.threshold
+        matches, kept = run.matcher.judge(sample, found), found.scores >= run.detector.threshold
         for cases, mask in ((hits, matches.hits), (false_alarms, matches.false_alarms)):
             cases += [
                 Case(found.scores[i], sample, found.boxes[i], sample.objects)
@@ -98,7 +98,7 @@ def _pairs(run: Subject) -> Iterator[tuple[Sample, Detections]]:
 
 
 def _missed(run: Subject, sample: Sample, found: Detections) -> list[Case]:
-    matches, threshold = run.matcher.match(sample, found), run.detector.threshold
+    matches, threshold = run.matcher.judge(sample, found), run.detector.threshold
     scores, kept = np.full(len(sample.objects), -np.inf), found.boxes[found.scores >= threshold]
     scores[matches.truth[matches.hits]] = found.scores[matches.hits]
     missed = np.flatnonzero(scores < threshold)

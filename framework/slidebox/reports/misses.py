@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 from attrs import evolve
 
-from slidebox.core.boxes import boxes_around, centres, intersections, sizes
+from slidebox.core.boxes import boxes_around, centres, intersections, iou, sizes
 from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
 from slidebox.data.sample import Sample
@@ -46,11 +46,14 @@ def reasons(
     # Scanning again is the costly part, and is needless with no detection near to give way to.
     crowded = intersections(boxes_around(centres(missed), 1.5 * sizes(missed)), kept).any()
     passed = detector.scan(sample.image, threads=1)[0] if crowded else kept[:0]
+    if detector.fusion and len(passed):  # the scan passed these on to the score that counts
+        near = passed[iou(passed, missed).max(axis=1) > 0.2]
+        passed = near[detector.score_boxes(sample.image, near) >= detector.threshold]
 
     def any_hit(boxes: Boxes, box: Boxes) -> bool:
         alone = evolve(sample, boxes=box, labels=[""], ignored=[False])
         found = Detections(boxes, np.zeros(len(boxes)), np.full(len(boxes), detector.label))
-        return bool(protocol.judge(alone, found).hits.any())
+        return bool(protocol.match(alone, found).hits.any())
 
     def reason(box: Boxes) -> Reason:
         if any_hit(passed, box):

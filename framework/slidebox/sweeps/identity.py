@@ -29,7 +29,9 @@ _version = cache(version)
 
 def run_key(spec: Spec, data: str, packages: Mapping[str, str]) -> str:
     # The order of keys is kept, since ties in a search go to the values listed first.
-    return digest(json.dumps([unstructure(spec), data, packages], default=str).encode())[:16]
+    named = [Path(name) for component in _components(spec) for name in component.files()]
+    files = [_file_digest(path) for path in named if path.is_file()]  # the rest are bundled
+    return digest(json.dumps([unstructure(spec), data, packages, files], default=str).encode())[:16]
 
 
 def package_versions(spec: Spec) -> dict[str, str]:

@@ -66,7 +66,7 @@ def fit(
 def _bootstrap(
     spec: Spec, samples: Sequence[Sample], validation: Sequence[Sample], label: str, jobs: int
 ) -> Trained:
-    scanner = spec.scanner.prepared(samples, spec.seed, jobs).tuned_to(spec.descriptor, samples)
+    scanner = spec.scanner.prepared(spec.descriptor, samples, spec.seed, jobs)
     spec = evolve(spec, scanner=scanner)
     protocol, settings = spec.evaluation.protocols[0], spec.training
     pool = _first_examples(spec, samples, jobs)
@@ -138,7 +138,7 @@ def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:
     pool.append(with_seams(spec, samples, random_negatives(spec, samples, first, jobs), jobs))
     if not pool.negatives:
         raise SlideboxError(
-            "The training data has no background as large as the window. "
+            "The training data has no background, or none as large as the window. "
             "Add images without the object, or use a smaller window."
         )
     return pool

@@ -48,7 +48,7 @@ def random_negatives(
 ) -> Iterator[Negatives]:
     """About as many from each image, and at most `count` in all."""
     usable = [index for index, sample in enumerate(samples) if sample.background]
-    turns = generator(spec.seed, "quotas").permutation(usable)
+    turns = generator(spec.seed, "quotas").permutation(np.array(usable, np.int64))
     quotas = np.bincount(np.resize(turns, count if usable else 0), minlength=len(samples))
 
     def draw(index: int) -> Negatives:

@@ -90,9 +90,15 @@ class OpenCvHog(Converter):
         )
         if not isinstance(hog, Hog) or not isinstance(scorer, LinearScorer):
             raise SlideboxError("OpenCV can run only a hog descriptor with a linear classifier.")
+        if detector.fusion:
+            raise SlideboxError("OpenCV cannot run this model's later stage.")
+        if detector.second_look:
+            log.warning("OpenCV will not refine the boxes as this model does.")
         table = _settings(hog, window)
+        threshold = detector.threshold
+        threshold = detector.calibration.score(threshold) if detector.calibration else threshold
         values = np.append(scorer.weights[opencv_order(hog, window)], np.float32(scorer.bias))
-        log.info("Give OpenCV hitThreshold=%.4f for this model's threshold.", detector.threshold)
+        log.info("Give OpenCV hitThreshold=%.4f for this model's threshold.", threshold)
         if suffix.lower() == ".npy":
             if (hog, window.size) != (Hog(), (64, 128)):
                 raise SlideboxError(
@@ -103,7 +109,7 @@ class OpenCvHog(Converter):
         # OpenCV passes over the last two, and an import gets them back.
         table |= {
             "SVMDetector": values.tolist(),
-            "hitThreshold": [detector.threshold],
+            "hitThreshold": [threshold],
             "objectSize": window.object,
         }
         return storage_bytes(table, xml=suffix.lower() == ".xml")

@@ -107,7 +107,9 @@ class Pyramid(Scanner):
     def decoded(self, image: Any) -> Any:
         return read_image(image)
 
-    def tuned_to(self, descriptor: Descriptor, samples: Sequence[Sample]) -> "Pyramid":
+    def prepared(
+        self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
+    ) -> "Pyramid":
         if self.exact_every == 1 or self.exponents:
             return self
         scenes = [sample for sample in samples if not sample.crop] or samples

@@ -116,7 +116,12 @@ class SlidingBox(Scanner):
     def rig(self) -> Rig | None:
         return Rig(self.site.layout.rig.cameras, self.site.layout.region) if self.site else None
 
-    def prepared(self, samples: Sequence[Sample], seed: int, jobs: int) -> "SlidingBox":
+    def files(self) -> Sequence[str]:
+        return [self.focus.model] if self.focus and self.focus.model else []
+
+    def prepared(
+        self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
+    ) -> "SlidingBox":
         layout = Layout.of(samples, self.region, self.size)
         self.numbers(layout.rig)
         self.volumes(layout)  # so that too many are refused before any work

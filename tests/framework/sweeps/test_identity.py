@@ -51,6 +51,15 @@ def test_the_key_follows_the_filled_spec_the_data_and_the_versions():
     assert len({key({}), key({"descriptor.bins": 8}), key({}, "e"), key({}, numpy="0")}) == 4
 
 
+def test_the_key_follows_a_file_that_a_component_names(tmp_path):
+    scanner = {"name": "sliding-box", "focus": {"model": str(tmp_path / "model")}}
+    spec, keys = slidebox.load_spec({"window": {"size": [32, 32]}, "scanner": scanner}), set()
+    for content in (b"one", b"another"):
+        (tmp_path / "model").write_bytes(content)
+        keys.add(run_key(spec, "d", {}))
+    assert len(keys) == 2
+
+
 def test_a_component_that_is_not_installed_is_refused(monkeypatch):
     @frozen
     class Local(slidebox.Suppressor):

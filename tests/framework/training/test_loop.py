@@ -97,6 +97,8 @@ def test_mining_until_nothing_improves_keeps_the_best():
 def test_no_objects_or_no_background_is_a_clear_error():
     with pytest.raises(SlideboxError, match="no labelled object"):
         slidebox.fit(toy_spec(), [scene(0, [])])
+    with pytest.raises(SlideboxError, match="no background"):
+        slidebox.fit(toy_spec(), [evolve(scene(0), background=False)])
     tiny = Sample("tiny", np.zeros((3, 3), np.uint8))
     with pytest.raises(SlideboxError, match="no background"):
         slidebox.fit(toy_spec(), [evolve(scene(0), background=False), tiny])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from attrs import evolve
 
 import slidebox
 from slidebox import Picture, Sample, SlideboxError, Window, centres, in_context, iou
@@ -79,6 +80,16 @@ def test_spaced_negatives_do_not_overlap(detector):
     known = np.empty(0, np.int64), np.empty((0, 4))
     (found,) = hard_negatives(toy_spec(training__spacing=0.4), SCENES[:1], lenient, known, 50, 1)
     assert len(found.boxes) > 10 and np.triu(iou(found.boxes, found.boxes), 1).max() <= 0.4
+
+
+def test_where_objects_are_unlabelled_only_their_parts_are_mined(detector):
+    lenient = slidebox.LinearScorer(detector.scorer.weights, detector.scorer.bias + 5)
+    sample = evolve(scene(0, [(10, 5, 95, 90)]), background=False)
+    known = np.empty(0, np.int64), np.empty((0, 4))
+    assert not hard_negatives(toy_spec(), [sample], lenient, known, 50, 1)
+    (found,) = hard_negatives(toy_spec(training__parts=True), [sample], lenient, known, 50, 1)
+    assert slidebox.share_inside(found.boxes, sample.boxes).min() >= 0.8
+    assert iou(found.boxes, sample.boxes).max() < 0.3
 
 
 def test_nothing_is_learned_from_the_seam_of_a_crop():

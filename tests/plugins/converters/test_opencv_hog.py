@@ -67,6 +67,10 @@ def test_what_opencv_cannot_do_is_refused(detector, tmp_path):
     pipeline = evolve(detector.pipeline, descriptor=evolve(detector.pipeline.descriptor, norm="l1"))
     with pytest.raises(SlideboxError, match="norm = l1"):
         slidebox.export_model("opencv-hog", evolve(detector, pipeline=pipeline), tmp_path / "a.yml")
+    with pytest.raises(SlideboxError, match="several detectors"):
+        slidebox.export_model(
+            "opencv-hog", slidebox.Ensemble.of([detector] * 2), tmp_path / "a.yml"
+        )
     people().save(str(tmp_path / "theirs.yml"))
     with pytest.raises(SlideboxError, match="did not write"):
         slidebox.export_model("opencv-hog", detector, tmp_path / "theirs.yml")

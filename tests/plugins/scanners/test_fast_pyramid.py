@@ -14,7 +14,7 @@ IMAGE = photo(260, 200)
 def levels(descriptor, samples=(), **scanner):
     scanner = {"name": "pyramid", "scale_step": 2**0.25, **scanner}
     spec = load_spec({"window": {"size": [32, 48]}, "descriptor": descriptor, "scanner": scanner})
-    tuned = spec.scanner.tuned_to(spec.descriptor, samples) if samples else spec.scanner
+    tuned = spec.scanner.prepared(spec.descriptor, samples, 0, 1) if samples else spec.scanner
     scene = tuned.open(IMAGE, spec.window, spec.descriptor)
     windows = [region() for region in scene.regions(None, None)]
     return [(w.boxes(np.arange(len(w.features))), w.features.matrix()) for w in windows]
