@@ -28,7 +28,9 @@ def lift(
 ) -> Detector:
     """A multi-view detector that pools the scores of a 2D model over the views.
 
-    Only its scan is lifted, not a second look. `cameras` may be a calibration's path. `region` is the low corner and then the high corner,
+    Only its scan is lifted, not a second look.
+
+    `cameras` may be a calibration's path. `region` is the low corner and then the high corner,
     and `size` the object's extent in X, Y and Z, in the calibration's units.
     """
     flat = (model if isinstance(model, Detector) else load(model)).single()

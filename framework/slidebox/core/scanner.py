@@ -91,7 +91,7 @@ class Scanner(Component, ABC):
     def prepared(
         self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
     ) -> Scanner:
-        """This scanner with what it takes from the training data, such as cameras or a power law."""
+        """This scanner with what it takes from the training data: cameras, or a power law."""
         return self
 
     def arrays(self) -> dict[str, Array]:

@@ -8,12 +8,17 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from slidebox.support.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Serial and GIL-free, so that a thread pool supplies the parallelism: Numba's own threading
 # layers crash under fork or under threads. Full fastmath would assume away infinities.
 OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+
+_kernels: set[Callable[..., Any]] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -30,11 +35,29 @@ def inner_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, options: dict[str, Any]) -> Function:
+    _kernels.add(function)
     function.__qualname__ += f"_{_callee_stamp(function):08x}"
     try:
         return cast(Function, numba.njit(function, cache=True, **options))
     except RuntimeError:  # no folder is writable
         return cast(Function, numba.njit(function, **options))
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]  # Numba has no types
+    """Explains the wait, once."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func in _kernels:
+            self.said = True
+            log.info("Compiling kernels for this processor. Later runs reuse them.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompilation())
 
 
 def _callee_stamp(function: Callable[..., Any]) -> int:

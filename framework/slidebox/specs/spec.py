@@ -140,6 +140,9 @@ class LaterStage:
         None, "For the final boxes, so that the spec's own can leave more; that one if left out."
     )
     training: Training | None = parameter(None, "The spec's own if left out.")
+    weight: float = parameter(
+        1.0, "How many times as much as the scan's its score counts.", above=0, at_most=1000
+    )
     survivors: float = parameter(
         8.0,
         "How many boxes get a second score, in an average validation image.",

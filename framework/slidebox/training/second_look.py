@@ -75,8 +75,8 @@ def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) 
         return evolve(
             rescoring, fusion=Fusion(cut, 1, 1, -scorer.boundary - second.scorer.boundary)
         )
-    # The two count alike: a few hundred boxes fix their spreads well, but not their merits.
-    weights = 1 / scores.std(axis=0).clip(min=1e-6)
+    # Not fitted: a few hundred boxes fix the two scores' spreads well, but not their merits.
+    weights = np.array([1, spec.rescoring.weight]) / scores.std(axis=0).clip(min=1e-6)
     odds = Calibration.fit(scores @ weights, hits)
     for_first, for_second = (odds.slope * weights).tolist()
     return evolve(rescoring, fusion=Fusion(cut, for_first, for_second, odds.offset))

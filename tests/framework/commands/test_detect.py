@@ -22,7 +22,7 @@ def folder(tmp_path):
 
 def test_a_folder_as_jsonl(cli, detector, model, folder):
     status, out, errors = cli("detect", model, folder, "--format", "jsonl")
-    assert (status, errors) == (0, "")
+    assert status == 0 and "Error" not in errors
     paths = [folder / name for name in ("2 é.png", "10.PNG", "sub/10.PNG")]
     expected = [{"source": str(p), "detections": detector.detect(p).records()} for p in paths]
     assert [json.loads(line) for line in out.splitlines()] == expected

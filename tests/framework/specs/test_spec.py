@@ -2,8 +2,11 @@ import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from slidebox import SlideboxError, load_spec, unstructure
+from slidebox.registry import installed
 from slidebox.specs.files import data_folder, spec_text
 
 BASE = {"window": {"size": [64, 128]}}
@@ -75,6 +78,42 @@ def test_where_data_paths_start(monkeypatch):
     assert data_folder("specs/a.toml", None) == Path("from-environment")
     monkeypatch.delenv("SLIDEBOX_DATA")
     assert data_folder("specs/a.toml", None) == Path("specs")
+
+
+def key_paths(table, start=""):
+    for key, value in table.items():
+        yield start + key
+        if isinstance(value, dict):
+            yield from key_paths(value, f"{start}{key}.")
+
+
+FULL = load_spec(EXPERIMENTS / "person.toml", {"reducer": "pca"})
+NAMES = st.sampled_from([entry.component.name for entry in installed().entries()])
+VALUES = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.integers(-2, 70)
+    | st.floats()
+    | st.text()
+    | NAMES,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.just("name") | st.text(), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(list(key_paths(unstructure(FULL)))), VALUES)
+def test_any_value_at_any_key_gives_a_spec_or_our_error(key, value):
+    try:
+        spec = load_spec(FULL, {key: value})
+    except SlideboxError as error:
+        assert str(error)
+    else:
+        assert spec.feature_count > 0
 
 
 def test_the_shipped_specs_load():
