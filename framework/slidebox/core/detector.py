@@ -90,12 +90,11 @@ class Detector:
         return detect_together([self], [threshold], image, min_size, max_size, threads)[0]
 
     def _finished(self, image: Any, hits: Hits, least: float) -> Detections:
-        suppress = self.pipeline.suppressor.suppress
-        boxes, scores = suppress(*hits)
-        if self.second_look and len(boxes):
-            boxes, scores = self.second_look.apply(image, boxes, scores)
-            boxes, scores = suppress(boxes[scores >= least], scores[scores >= least])
+        boxes, scores = self.pipeline.suppressor.suppress(*hits)
+        if (look := self.second_look) and len(boxes):
+            boxes, scores = look.pipeline.suppressor.suppress(*look.revised(image, boxes, scores))
         order = best_first(boxes, scores)
+        order = order[scores[order] >= least]  # scores may have fallen since the scan
         return Detections(
             boxes[order], self.calibrated(scores[order]), np.full(len(order), self.label)
         )
@@ -129,7 +128,7 @@ class Detector:
         with one_blas_thread:
             scores: Array = self.window_scorer.score(Rows(rows))
         if self.second_look and self.fusion:
-            _, fused = self.second_look.apply(image, as_numbers(boxes), scores, refine=False)
+            _, fused = self.second_look.revised(image, as_numbers(boxes), scores, refine=False)
             scores = np.where(scores >= self.fusion.cut, fused, FUSED_FLOOR - 1)
         return self.calibrated(scores)
 

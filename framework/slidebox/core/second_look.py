@@ -56,16 +56,10 @@ class SecondLook:
     refinement: AffineMap | None = None
     rescoring: Rescoring | None = None
 
-    def apply(
-        self, image: Any, boxes: Boxes, scores: Array, refine: bool = True
-    ) -> tuple[Boxes, Array]:
-        """Revise the boxes and merge them again; or without `refine`, only score them."""
-        boxes, scores = self.revised(image, boxes, scores, refine)
-        return self.pipeline.suppressor.suppress(boxes, scores) if refine else (boxes, scores)
-
     def revised(
         self, image: Any, boxes: Boxes, scores: Array, refine: bool = True
     ) -> tuple[Boxes, Array]:
+        """The same boxes in the same order, moved and rescored."""
         scene, boxes, scores = self.pipeline.open(image), boxes.copy(), scores.astype(np.float64)
         with one_blas_thread:
             for start in range(0, len(boxes), BATCH):

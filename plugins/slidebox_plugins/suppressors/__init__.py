@@ -4,8 +4,9 @@ from slidebox import Component, hookimpl
 from slidebox_plugins.suppressors.distance import Distance
 from slidebox_plugins.suppressors.greedy import Greedy
 from slidebox_plugins.suppressors.mean_shift import MeanShift
+from slidebox_plugins.suppressors.soft import Soft
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Greedy, Distance, MeanShift]
+    return [Greedy, Distance, MeanShift, Soft]

@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import Array, Boxes, Suppressor, boxes_around, centres, parameter, sizes
-from slidebox_plugins.suppressors.rivals import BY_DISTANCE, keep_best
+from slidebox_plugins.suppressors.rivals import BY_DISTANCE, best_of
 
 
 @frozen(kw_only=True)
@@ -22,4 +22,5 @@ class Distance(Suppressor):
         points = centres(boxes)
         unit = sizes(boxes).min(axis=1, keepdims=True) if self.relative else np.ones(1)
         reach = boxes_around(points, 2 * self.radius * unit)
-        return keep_best(boxes, scores, reach, np.hstack([points, points]), BY_DISTANCE, 0)
+        kept = best_of(boxes, scores, reach, np.hstack([points, points]), BY_DISTANCE, 0)
+        return boxes[kept], scores[kept]

@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from slidebox import Array, Boxes, Suppressor, parameter
-from slidebox_plugins.suppressors.rivals import BY_SMALLER, BY_UNION, keep_best
+from slidebox_plugins.suppressors.rivals import BY_SMALLER, BY_UNION, best_of
 
 
 @frozen(kw_only=True)
@@ -23,4 +23,5 @@ class Greedy(Suppressor):
 
     def suppress(self, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
         rule = BY_UNION if self.measure == "union" else BY_SMALLER
-        return keep_best(boxes, scores, boxes, boxes, rule, self.overlap)
+        kept = best_of(boxes, scores, boxes, boxes, rule, self.overlap)
+        return boxes[kept], scores[kept]

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from slidebox import Array, Boxes, Mask, best_first, inner_kernel, kernel
+from slidebox import Array, Boxes, Indices, Mask, best_first, inner_kernel, kernel
 from slidebox_plugins.suppressors.box_tree import BoxTree, touching
 
 BY_UNION, BY_SMALLER, BY_DISTANCE = range(3)
 
 
-def keep_best(
+def best_of(
     boxes: Boxes, scores: Array, reach: Boxes, body: Boxes, rule: int, most: float
-) -> tuple[Boxes, Array]:
-    """Best first, each box drops the worse ones whose `body` is too far into its `reach`."""
+) -> Indices:
+    """Those left when, best first, each drops the worse whose `body` is too far in its `reach`."""
     order = best_first(boxes, scores)
     reach, body = reach[order].astype(np.float64), body[order].astype(np.float64)
-    kept = order[_survivors(reach, body, BoxTree.of(body), rule, float(most))]
-    return boxes[kept], scores[kept]
+    return order[_survivors(reach, body, BoxTree.of(body), rule, float(most))]
 
 
 @inner_kernel

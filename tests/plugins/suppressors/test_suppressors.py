@@ -5,6 +5,7 @@ from slidebox import boxes_around, centres, iou, share_inside, sizes
 from slidebox_plugins.suppressors.distance import Distance
 from slidebox_plugins.suppressors.greedy import Greedy
 from slidebox_plugins.suppressors.mean_shift import MeanShift
+from slidebox_plugins.suppressors.soft import Soft
 
 
 def distances(boxes):
@@ -34,6 +35,19 @@ def test_against_trying_every_pair(suppressor, rivals, dimensions, count):
     ours, our_scores = suppressor.suppress(boxes, scores)
     np.testing.assert_array_equal(ours, boxes[kept])
     np.testing.assert_array_equal(our_scores, scores[kept])
+
+
+def test_soft_drops_a_duplicate_and_lowers_a_part():
+    whole, duplicate, part, apart = (
+        (0, 0, 40, 100),
+        (2, 0, 42, 100),
+        (0, 50, 20, 100),
+        (90, 0, 130, 100),
+    )
+    boxes, scores = Soft().suppress(
+        np.array([whole, duplicate, part, apart], float), np.array([5.0, 4, 3, 2])
+    )
+    assert (list(map(tuple, boxes)), list(scores)) == ([whole, apart, part], [5, 2, 1])
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
