@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -113,3 +114,13 @@ def test_saving_replaces_a_model_but_nothing_else(detector, tmp_path):
     with pytest.raises(SlideboxError, match="did not write"):
         detector.save(tmp_path / "thesis.txt")
     assert (tmp_path / "thesis.txt").read_text() == "years of work"
+
+
+def test_a_stored_model_of_format_1_finds_what_it_did():
+    """It was trained on `toys.scene`. Never write these files again: users have such models."""
+    stored = Path(__file__).parents[1] / "fixtures" / "format-1"
+    found = slidebox.load(stored.with_suffix(".slidebox")).detect(stored.with_suffix(".png"))
+    expected = json.loads(stored.with_suffix(".json").read_text())
+    assert list(found.labels) == [record["label"] for record in expected] == ["target"] * 2
+    np.testing.assert_allclose(found.boxes, [record["box"] for record in expected], atol=0.05)
+    np.testing.assert_allclose(found.scores, [record["score"] for record in expected], atol=1e-3)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from slidebox import Floats, Planes, Window, kernel, lanes, round_up
+from slidebox import CellDescriptor, Floats, Pipeline, Planes, Window, kernel, lanes, round_up
 
 
 def suitable_cell(
@@ -24,6 +24,23 @@ def require_fit(window: Window, block: int, stride: int) -> None:
             f"blocks of {block} px, {stride} px apart, do not fit window.size = "
             f"{list(window.size)}. The nearest size that they fit is {nearest}."
         )
+
+
+class SquareCells(CellDescriptor):
+    """A descriptor whose window is a whole number of cells, side by side."""
+
+    cell: int
+
+    def check(self, pipeline: Pipeline) -> None:
+        require_fit(pipeline.window, self.cell, self.cell)
+
+    @property
+    def step(self) -> int:
+        return self.cell
+
+    def span(self, window: Window) -> tuple[int, int]:
+        """A window's columns and rows of cells."""
+        return window.size[0] // self.cell, window.size[1] // self.cell
 
 
 @kernel

@@ -9,19 +9,17 @@ from attrs import frozen
 
 from slidebox import (
     Array,
-    CellDescriptor,
     Features,
     Floats,
     Grid,
     Lattice,
-    Pipeline,
     Planes,
     Window,
     filter_planes,
     kernel,
     parameter,
 )
-from slidebox_plugins.descriptors.cells import require_fit, square_sums, suitable_cell
+from slidebox_plugins.descriptors.cells import SquareCells, square_sums, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
 from slidebox_plugins.descriptors.gradients.votes import Voting
@@ -40,7 +38,7 @@ FLAT = 0.1
 
 
 @frozen(kw_only=True)
-class Channels(CellDescriptor):
+class Channels(SquareCells):
     """ACF: LUV colour, normalised gradient magnitude and its orientations, as smoothed cell means.
 
     It departs from the original to do less at each pixel. Gradients are taken on the square roots
@@ -65,13 +63,6 @@ class Channels(CellDescriptor):
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
         return {"cell": suitable_cell(window, 16, range(2, 17))}
 
-    def check(self, pipeline: Pipeline) -> None:
-        require_fit(pipeline.window, self.cell, self.cell)
-
-    @property
-    def step(self) -> int:
-        return self.cell
-
     @property
     def uses_colour(self) -> bool:
         return self.colour
@@ -85,11 +76,8 @@ class Channels(CellDescriptor):
     def inset(self) -> float:
         return self.margin - self.cell / 2
 
-    def _span(self, window: Window) -> tuple[int, int]:
-        return window.size[0] // self.cell, window.size[1] // self.cell
-
     def length(self, window: Window) -> int:
-        columns, rows = self._span(window)
+        columns, rows = self.span(window)
         return columns * rows * (self.bins + (4 if self.colour else 2)) * max(self.filters, 1)
 
     def cells(self, image: Planes) -> Floats:
@@ -113,7 +101,7 @@ class Channels(CellDescriptor):
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
         filtered = [filter_planes(cells, *pair) for pair in self._filters]
         planes = filtered[0] if len(filtered) == 1 else np.concatenate(filtered)
-        return Grid(planes, self.cell, self._span(lattice.window), lattice)
+        return Grid(planes, self.cell, self.span(lattice.window), lattice)
 
     @cached_property
     def _voting(self) -> Voting:
@@ -135,7 +123,7 @@ class Channels(CellDescriptor):
         return [(waves[x], waves[y]) for x, y in COSINES[: max(self.filters, 1)]]
 
     def draw(self, values: Floats, window: Window) -> Array:
-        columns, rows = self._span(window)
+        columns, rows = self.span(window)
         cells = values.reshape(rows, columns, max(self.filters, 1), -1)[..., -self.bins :]
         return glyphs(cells.clip(min=0).sum(axis=2), np.arange(self.bins) * np.pi / self.bins)
 

@@ -9,19 +9,17 @@ from attrs import frozen
 
 from slidebox import (
     Array,
-    CellDescriptor,
     Features,
     Floats,
     Grid,
     Lattice,
-    Pipeline,
     Planes,
     Window,
     inner_kernel,
     kernel,
     parameter,
 )
-from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
+from slidebox_plugins.descriptors.cells import SquareCells, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
 from slidebox_plugins.descriptors.gradients.votes import Voting
@@ -30,7 +28,7 @@ CHUNK = 512  # cells at a time, so that each pass finds them in the cache
 
 
 @frozen(kw_only=True)
-class Fhog(CellDescriptor):
+class Fhog(SquareCells):
     """Felzenszwalb's HOG: per cell, 18 signed bins, 9 unsigned bins and 4 energies.
 
     Unlike the original, it shares each vote between two bins unless told not to.
@@ -46,23 +44,13 @@ class Fhog(CellDescriptor):
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
         return {"cell": suitable_cell(window, 8, range(3, 17))}
 
-    def check(self, pipeline: Pipeline) -> None:
-        require_fit(pipeline.window, self.cell, self.cell)
-
-    @property
-    def step(self) -> int:
-        return self.cell
-
     @property
     def margin(self) -> int:
         # A ring of cells to normalise by, the reach of their votes, and that of the gradient.
         return self.cell + self.cell // 2 + 1
 
-    def _span(self, window: Window) -> tuple[int, int]:
-        return window.size[0] // self.cell, window.size[1] // self.cell
-
     def length(self, window: Window) -> int:
-        columns, rows = self._span(window)
+        columns, rows = self.span(window)
         return columns * rows * (3 * self.bins + 4)
 
     @property
@@ -74,7 +62,7 @@ class Fhog(CellDescriptor):
         return _normalised(histograms(image, voting, self._pooling), self.clip)
 
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
-        return Grid(cells, self.cell, self._span(lattice.window), lattice)
+        return Grid(cells, self.cell, self.span(lattice.window), lattice)
 
     @cached_property
     def _pooling(self) -> Pooling:
@@ -83,7 +71,7 @@ class Fhog(CellDescriptor):
         return Pooling.of(self.cell, 1 - distance[None])
 
     def draw(self, values: Floats, window: Window) -> Array:
-        columns, rows = self._span(window)
+        columns, rows = self.span(window)
         oriented = values.reshape(rows, columns, -1)[..., :-4].reshape(rows, columns, 3, -1)
         return glyphs(oriented.sum(axis=2), np.arange(self.bins) * np.pi / self.bins)
 

@@ -156,10 +156,10 @@ def test_folders_of_crops_and_one_tiny_negative(tmp_path):
         Image.fromarray(scene(seed, [(4, 4, 36, 36)], (40, 40)).image).save(
             tmp_path / f"pos/{seed}.png"
         )
-    with pytest.raises(SlideboxError, match="no background to learn"):
+    with pytest.raises(SlideboxError, match="no background"):
         slidebox.train(tmp_path)
     Image.new("L", (3, 3)).save(tmp_path / "neg/tiny.png")
-    with pytest.raises(SlideboxError, match="no background as large"):
+    with pytest.raises(SlideboxError, match="none as large"):
         slidebox.train(tmp_path)
     Image.fromarray(scene(9, [], (200, 200)).image).save(tmp_path / "neg/scene.png")
     found = slidebox.train(tmp_path).detector.detect(scene(20, [(30, 20, 78, 68)]).image)

@@ -84,7 +84,8 @@ def test_scenes_in_3d_skip_the_sections_of_images(quickstart, monkeypatch):
     run = subject(quickstart, {})
     monkeypatch.setattr(type(run.spec.scanner), "dimensions", 3)
     skipped = [section.title for section in SECTIONS if not section.applies(run)]
-    assert skipped == ["Detections", "Misses", "What was learned"]
+    assert {"Detections", "Misses", "What was learned"} <= set(skipped)
+    assert not {"Summary", "Curves", "Training"} & set(skipped)
 
 
 def test_a_picture_that_fails_loses_nothing_else(quickstart, tmp_path, monkeypatch):

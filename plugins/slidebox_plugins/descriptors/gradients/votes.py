@@ -40,7 +40,9 @@ class Workspace(NamedTuple):
     pitch: int
     """The columns of a phase, in whole vectors."""
     pixels: Array
-    """One row of the image, with room to read past its end."""
+    """The image, flat. Whole vectors read past a row's end, into the next row."""
+    last_row: Array
+    """A copy of a row that has too little after it for that."""
     tones: Floats
     """(channel, row in a ring, phase, column): pixel values after gamma."""
     slots: Indices
@@ -63,6 +65,7 @@ def workspace_for(image: Array, voting: Voting, stride: int) -> Workspace:
     return Workspace(
         stride,
         pitch,
+        image.reshape(-1),
         np.zeros(row + stride, image.dtype),
         scratch(len(image) * ring * row + spare),
         slots,
@@ -86,13 +89,15 @@ def vote_row(image: Array, y: int, voting: Voting, work: Workspace) -> None:
 def _store_tones(image: Array, y: int, voting: Voting, work: Workspace) -> None:
     ring, stride = 2 * voting.reach + 1, work.stride
     for channel in range(len(image)):
-        source = image[channel, y]
-        for x in range(len(source)):
-            work.pixels[x] = source[x]
+        source, first = work.pixels, (channel * image.shape[1] + y) * image.shape[2]
+        if first + len(work.last_row) > len(source):
+            for x in range(image.shape[2]):
+                work.last_row[x] = source[first + x]
+            source, first = work.last_row, 0
         start = (channel * ring + y % ring) * stride * work.pitch
         for column in range(0, work.pitch, lanes.COUNT):
             for phase in range(stride):
-                tone = lanes.load_every(work.pixels, column * stride + phase, stride)
+                tone = lanes.load_every(source, first + column * stride + phase, stride)
                 tone = lanes.sqrt(tone) if voting.root else tone
                 lanes.store(work.tones, start + phase * work.pitch + column, tone)
 
