@@ -24,16 +24,21 @@ def data_folder():
 
 
 def race(*sides, seconds=3.0, least=3):
-    """The median time of each side, after a warm-up. They take turns, so that drift hits all."""
+    """The median time of each side, after a warm-up.
+
+    They take turns, so that drift hits all. A turn is several calls if they are short, since a
+    library's idle threads spin for a while and would slow the other side's first call.
+    """
     times = [[] for _ in sides]
     for side in sides:
         side()
     deadline = time.perf_counter() + seconds
     while len(times[0]) < least or time.perf_counter() < deadline:
         for side, own in zip(sides, times, strict=True):
-            started = time.perf_counter()
-            side()
-            own.append(time.perf_counter() - started)
+            turn_ends = time.perf_counter() + 0.15
+            while (started := time.perf_counter()) < turn_ends:
+                side()
+                own.append(time.perf_counter() - started)
     return [float(np.median(own)) for own in times]
 
 

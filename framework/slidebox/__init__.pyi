@@ -97,6 +97,7 @@ from .kernels import lanes as lanes
 from .kernels.filters import filter_planes as filter_planes
 from .kernels.filters import round_up as round_up
 from .kernels.filters import scratch as scratch
+from .kernels.filters import two_weighted_sums as two_weighted_sums
 from .kernels.filters import weighted_sum as weighted_sum
 from .kernels.jit import inner_kernel as inner_kernel
 from .kernels.jit import kernel as kernel

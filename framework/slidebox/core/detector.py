@@ -19,7 +19,7 @@ from slidebox.core.scanner import Region
 from slidebox.core.second_look import Fusion, SecondLook
 from slidebox.support.arrays import Array, Boxes, as_numbers
 from slidebox.support.errors import SlideboxError
-from slidebox.support.parallel import one_blas_thread, ordered_map
+from slidebox.support.parallel import one_blas_thread, shared_map
 
 FUSED_FLOOR = -30.0
 
@@ -177,7 +177,7 @@ def _hits(
         return found
 
     regions = pipeline.open(image).regions(min_size, max_size)
-    by_region = [[nothing] * len(detectors), *ordered_map(hits_in, regions, threads)]
+    by_region = [[nothing] * len(detectors), *shared_map(hits_in, regions, threads)]
     return [
         (np.concatenate([boxes for boxes, _ in own]), np.concatenate([scores for _, scores in own]))
         for own in zip(*by_region, strict=True)

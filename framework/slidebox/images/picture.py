@@ -72,12 +72,12 @@ def _words(rgb: Array, colour: bool) -> Array:
 @kernel
 def _pack(rgb: Array, words: Array) -> bool:
     """Pack each pixel into a word, and tell whether any has colour."""
-    differences = 0
     for i in range(len(words)):
-        red, green, blue = np.int64(rgb[3 * i]), np.int64(rgb[3 * i + 1]), np.int64(rgb[3 * i + 2])
-        words[i] = red | green << 8 | blue << 16
-        differences |= int(red ^ green | red ^ blue)
-    return differences != 0
+        words[i] = rgb[3 * i] | np.uint32(rgb[3 * i + 1]) << 8 | np.uint32(rgb[3 * i + 2]) << 16
+    for word in words:  # noqa: SIM110  (Numba compiles no generators)
+        if (word ^ word >> 8) & 0xFFFF:
+            return True
+    return False
 
 
 @kernel

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
@@ -48,6 +48,36 @@ def ordered_map(
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def shared_map(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
+) -> list[Result]:
+    """`list(map(...))` for short tasks, on threads of which the caller's is one.
+
+    Each takes the next item itself, which spares waking a thread for every result.
+    """
+    helpers = min(thread_count(threads), len(items)) - 1
+    results: dict[int, Result] = {}
+    waiting = deque(enumerate(items))
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = function(item)
+        finally:
+            waiting.clear()  # after an error, the others stop too
+
+    with one_blas_thread, ThreadPoolExecutor(max(helpers, 1)) as pool:
+        futures = [pool.submit(work) for _ in range(helpers)]
+        work()
+        for future in futures:
+            future.result()
+    return [results[index] for index in range(len(items))]
 
 
 @cache

@@ -157,7 +157,7 @@ def _pipeline(table: Mapping[str, Sequence[float]]) -> Pipeline:
     # OpenCV mirrors the image at its edge, and starts its windows on the blocks' grid.
     stride = side("blockStride")
     padding = [
-        stride * max(0, round((outer - part) / 2 / stride))
+        stride * max(0, int((outer - part) / 2 // stride))
         for outer, part in zip(size, inner, strict=True)
     ]
     scanner = {"name": "pyramid", "stride": stride, "padding": padding, "border": "reflect"}

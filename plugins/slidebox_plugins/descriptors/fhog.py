@@ -12,11 +12,13 @@ from slidebox import (
     Features,
     Floats,
     Grid,
+    Lanes,
     Lattice,
     Planes,
     Window,
     inner_kernel,
     kernel,
+    lanes,
     parameter,
 )
 from slidebox_plugins.descriptors.cells import SquareCells, suitable_cell
@@ -24,7 +26,8 @@ from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
 from slidebox_plugins.descriptors.gradients.votes import Voting
 
-CHUNK = 512  # cells at a time, so that each pass finds them in the cache
+Four = tuple[Lanes, Lanes, Lanes, Lanes]
+"""A value for each block that holds a cell."""
 
 
 @frozen(kw_only=True)
@@ -93,32 +96,58 @@ def _block_scales(signed: Floats, columns: int) -> Floats:
 
 
 @inner_kernel
-def _add_clipped(values: Floats, scales: Floats, clip: float, gain: float, out: Floats) -> None:
-    for i in range(len(out)):
-        out[i] += np.float32(gain) * min(values[i] * scales[i], np.float32(clip))
+def _clipped(value: Lanes, scales: Four, clip: float) -> Four:
+    first, second, third, fourth = (
+        value * scales[0],
+        value * scales[1],
+        value * scales[2],
+        value * scales[3],
+    )
+    return (
+        lanes.where(first < clip, first, clip),
+        lanes.where(second < clip, second, clip),
+        lanes.where(third < clip, third, clip),
+        lanes.where(fourth < clip, fourth, clip),
+    )
+
+
+@inner_kernel
+def _add(first: Four, second: Four) -> Four:
+    return first[0] + second[0], first[1] + second[1], first[2] + second[2], first[3] + second[3]
+
+
+@inner_kernel
+def _half_sum(four: Four) -> Lanes:
+    return 0.5 * (four[0] + four[1] + four[2] + four[3])
 
 
 @kernel
 def _normalised(histograms: Floats, clip: float) -> Floats:
-    """The channels of all cells but the outer ring. The last two columns are padding."""
+    """The channels of all cells but the outer ring, followed by spare columns."""
     signed_bins, rows, columns = histograms.shape
-    bins, signed = signed_bins // 2, histograms.reshape(signed_bins, -1)
-    scales = _block_scales(signed, columns)
-    out = np.zeros((3 * bins + 4, (rows - 2) * columns), np.float32)
-    unsigned = np.empty(CHUNK, np.float32)
-    for start in range(0, out.shape[1], CHUNK):
-        stop, centre = min(start + CHUNK, out.shape[1]), start + columns + 1
+    if columns < lanes.COUNT:  # room for a whole vector
+        narrow, columns = histograms, lanes.COUNT
+        histograms = np.zeros((signed_bins, rows, columns), np.float32)
+        for bin_, row, column in np.ndindex(narrow.shape):
+            histograms[bin_, row, column] = narrow[bin_, row, column]
+    bins, plane, count = signed_bins // 2, rows * columns, (rows - 2) * columns
+    blocks = _block_scales(histograms.reshape(signed_bins, -1), columns)
+    out = np.empty((3 * bins + 4, rows - 2, columns), np.float32)
+    for start in range(0, count, lanes.COUNT):
+        at, zero = min(start, count - lanes.COUNT), lanes.full(0)
         # Each cell is normalised by each of the four blocks that hold it.
-        for corner in range(4):
-            scale = scales[start + corner // 2 * columns + corner % 2 :]
-            energy = out[3 * bins + corner][start:stop]
-            for bin_ in range(signed_bins):
-                values = signed[bin_][centre:]
-                _add_clipped(values, scale, clip, 0.5, out[bin_][start:stop])
-                _add_clipped(values, scale, clip, signed_bins**-0.5, energy)
-            for bin_ in range(bins):
-                one_way, other_way = signed[bin_][centre:], signed[bin_ + bins][centre:]
-                for i in range(stop - start):
-                    unsigned[i] = one_way[i] + other_way[i]
-                _add_clipped(unsigned, scale, clip, 0.5, out[signed_bins + bin_][start:stop])
-    return out.reshape(len(out), rows - 2, columns)
+        above = lanes.load(blocks, at), lanes.load(blocks, at + 1)
+        below = lanes.load(blocks, at + columns), lanes.load(blocks, at + columns + 1)
+        scales, energies = (above[0], above[1], below[0], below[1]), (zero, zero, zero, zero)
+        for bin_ in range(bins):
+            one_way = lanes.load(histograms, bin_ * plane + at + columns + 1)
+            other_way = lanes.load(histograms, (bin_ + bins) * plane + at + columns + 1)
+            first, second = _clipped(one_way, scales, clip), _clipped(other_way, scales, clip)
+            either = _clipped(one_way + other_way, scales, clip)
+            lanes.store(out, bin_ * count + at, _half_sum(first))
+            lanes.store(out, (bins + bin_) * count + at, _half_sum(second))
+            lanes.store(out, (signed_bins + bin_) * count + at, _half_sum(either))
+            energies = _add(energies, _add(first, second))
+        for corner, energy in enumerate(energies):
+            lanes.store(out, (3 * bins + corner) * count + at, energy * (1 / np.sqrt(signed_bins)))
+    return out

@@ -12,6 +12,7 @@ from slidebox import (
     kernel,
     lanes,
     scratch,
+    two_weighted_sums,
     weighted_sum,
 )
 from slidebox_plugins.descriptors.gradients.votes import Voting, vote_row, workspace_for
@@ -23,19 +24,20 @@ class Pooling(NamedTuple):
     stride: int
     weights: Floats
     """(cells, pixels): along one side of a block, how much each pixel counts for each cell."""
-    support: Indices
-    """(cells, 2): the range of pixels whose weight is not zero."""
 
     @classmethod
     def of(cls, stride: int, weights: Array) -> "Pooling":
-        support = [(used[0], used[-1] + 1) for used in map(np.flatnonzero, weights)]
-        return cls(stride, weights.astype(np.float32), np.array(support, np.int64))
+        return cls(stride, weights.astype(np.float32))
 
 
 @inner_kernel
-def _pool(source: Floats, offsets: Indices, pooling: Pooling, cell: int, out: Floats) -> None:
-    first, last = pooling.support[cell, 0], pooling.support[cell, 1]
-    weighted_sum(source, 0, offsets[first:last], pooling.weights[cell][first:last], out)
+def _pool(source: Floats, offsets: Indices, weights: Floats, out: Floats) -> None:
+    """Fill an equal part of `out` for each cell's row of weights."""
+    cells, run = len(weights), len(out) // len(weights)
+    for cell in range(0, cells - 1, 2):
+        two_weighted_sums(source, offsets, weights[cell:], out[cell * run : (cell + 2) * run])
+    if cells % 2:
+        weighted_sum(source, 0, offsets, weights[cells - 1], out[(cells - 1) * run :])
 
 
 @kernel
@@ -57,26 +59,23 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     for x in range(side):
         across[x] = x % stride * voting.bins * pitch + x // stride
     pooled = scratch(side * cells * run)  # a ring of the last rows, as (row, cell, bin, column)
-    block_row = scratch(cells * run)
+    block_row = scratch(cells * cells * run)
 
     for y in range((rows - 1) * stride + side):
         vote_row(image, y, voting, work)
-        for cell_x in range(cells):
-            start = (y % side * cells + cell_x) * run
-            _pool(work.votes, across, pooling, cell_x, pooled[start : start + run])
+        start = y % side * cells * run
+        _pool(work.votes, across, pooling.weights, pooled[start : start + cells * run])
 
         top = y + 1 - side
         if top < 0 or top % stride:
             continue
         for pixel in range(side):
             down[pixel] = (top + pixel) % side * cells * run
-        for cell_y in range(cells):
-            _pool(pooled, down, pooling, cell_y, block_row)
-            for cell_x in range(cells):
-                for bin_ in range(voting.bins):
-                    plane = (cell_y * cells + cell_x) * voting.bins + bin_
-                    target = (plane * rows + top // stride) * columns
-                    _copy(block_row, cell_x * run + bin_ * pitch, out, target, columns)
+        _pool(pooled, down, pooling.weights, block_row)
+        for cell in range(cells * cells):
+            for bin_ in range(voting.bins):
+                target = ((cell * voting.bins + bin_) * rows + top // stride) * columns
+                _copy(block_row, cell * run + bin_ * pitch, out, target, columns)
     return out.reshape(planes, rows, columns)
 
 
