@@ -1,5 +1,6 @@
 import csv
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -117,3 +118,11 @@ def bench(tmp_path):
     for process in bench.started:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture(autouse=True)
+def interruptible_children():
+    """A suite started in the background ignores Ctrl-C, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
