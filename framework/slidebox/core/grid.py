@@ -8,7 +8,7 @@ from slidebox.core.features import Addressed, Features
 from slidebox.core.window import Lattice
 from slidebox.kernels.filters import correlate
 from slidebox.kernels.jit import kernel
-from slidebox.support.arrays import Floats, Indices
+from slidebox.support.arrays import Floats, Indices, for_kernel
 
 
 class Grid(Features):
@@ -26,7 +26,7 @@ class Grid(Features):
         lattice: Lattice,
         gap: tuple[int, int] = (1, 1),
     ) -> None:
-        self.cells = np.require(cells, np.float32, ["C", "W"])
+        self.cells = for_kernel(cells, np.float32)
         self.span, self.lattice, self.gap = span, lattice, gap
         self.hop = lattice.stride // pitch
         rows = (lattice.rows - 1) * self.hop + (span[1] - 1) * gap[1] + 1

@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from slidebox.kernels.jit import inner_kernel, kernel
+from slidebox.kernels.jit import kernel
 from slidebox.support.arrays import Planes
-
-
-@inner_kernel
-def luma(red: int, green: int, blue: int) -> np.uint32:
-    """ITU-R 601 weights in fixed point, as Pillow has them."""
-    return np.uint32(red * 19595 + green * 38470 + blue * 7471 + 32768) >> 16
 
 
 def as_grey(image: Planes) -> Planes:
@@ -22,5 +16,6 @@ def _grey_of_planes(image: Planes) -> Planes:
     red, green, blue = image[0].reshape(-1), image[1].reshape(-1), image[2].reshape(-1)
     out = grey.reshape(-1)
     for i in range(len(out)):
-        out[i] = luma(red[i], green[i], blue[i])
+        # ITU-R 601 weights in fixed point, as Pillow has them.
+        out[i] = np.uint32(red[i] * 19595 + green[i] * 38470 + blue[i] * 7471 + 32768) >> 16
     return grey

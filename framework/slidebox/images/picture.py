@@ -10,30 +10,33 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from slidebox.images.decode import ImageLike, read_image
-from slidebox.images.grey import luma
-from slidebox.kernels.jit import kernel
-from slidebox.support.arrays import Array, Planes
+from slidebox.images.grey import as_grey
+from slidebox.kernels import lanes
+from slidebox.kernels.filters import scratch
+from slidebox.kernels.jit import inner_kernel, kernel
+from slidebox.kernels.picks import pick, plan_picks
+from slidebox.support.arrays import Array, Floats, Planes, for_kernel
 
 Border: TypeAlias = Literal["edge", "reflect"]
 
 
 class Picture:
-    """An image and its halvings.
-
-    A pixel is one machine word: a byte for grey, four for RGB. Resampling is bound by fetching
-    pixels one at a time, and so one fetch serves all the channels.
-    """
+    """An image and its halvings. Colour that is not wanted, or not really there, becomes grey."""
 
     def __init__(self, image: ImageLike, colour: bool = True) -> None:
-        pixels = np.require(read_image(image), requirements=["C", "W"])
+        pixels = read_image(image)
         self.height, self.width = pixels.shape[:2]
-        self._octaves = [pixels if pixels.ndim == 2 else _words(pixels, colour)]
-        self.channels = 1 if self._octaves[0].itemsize == 1 else 3
-        while min(self._octaves[-1].shape) >= 8:
-            words = self._octaves[-1]
-            half = np.empty([(side + 1) // 2 for side in words.shape], words.dtype)
-            _halve(words.view(np.uint8), words.itemsize, half.view(np.uint8))
-            self._octaves.append(half)
+        planes = _room_for(1 if pixels.ndim == 2 else 3, self.height, self.width)
+        if pixels.ndim == 2:
+            planes[0] = pixels
+        elif not _split(for_kernel(pixels, np.uint8), planes) or not colour:
+            grey, planes = as_grey(planes), _room_for(1, self.height, self.width)
+            planes[:] = grey
+        self.channels, self._octaves = len(planes), [planes]
+        while min(planes.shape[1:]) >= 8:
+            half = _room_for(self.channels, *((side + 1) // 2 for side in planes.shape[1:]))
+            _halve(planes, half)
+            self._octaves.append(planes := half)
 
     def sample(
         self,
@@ -50,114 +53,106 @@ class Picture:
         finest = min(abs(step[0]), abs(step[1]))
         # The slack gives the same halving to a step of 2 and to one a rounding error below.
         octave = min(max(math.floor(math.log2(finest) + 1e-6), 0), len(self._octaves) - 1)
-        words, shrink, reflect = self._octaves[octave], 0.5**octave, border == "reflect"
-        columns = _taps(corner[0] * shrink, step[0] * shrink, size[0], words.shape[1], reflect)
-        rows = _taps(corner[1] * shrink, step[1] * shrink, size[1], words.shape[0], reflect)
-        planes = np.empty((self.channels, size[1], size[0]), np.uint8)
-        _resample(words, *columns, *rows, planes)
+        source, shrink = self._octaves[octave], 0.5**octave
+        across, down = (
+            (corner[0] * shrink, step[0] * shrink),
+            (corner[1] * shrink, step[1] * shrink),
+        )
+        planes = _room_for(self.channels, size[1], size[0])
+        _resample(source.base, source.shape, across, down, border == "reflect", planes.base, size)
         return planes
 
 
-def _words(rgb: Array, colour: bool) -> Array:
-    """Colour that is not wanted, or not really there, becomes grey."""
-    words = np.empty(rgb.shape[:2], np.uint32)
-    coloured = _pack(rgb.reshape(-1), words.reshape(-1))
-    if colour and coloured:
-        return words
-    grey = np.empty(rgb.shape[:2], np.uint8)
-    _grey_of_words(words.reshape(-1), grey.reshape(-1))
-    return grey
+def _room_for(channels: int, height: int, width: int) -> Planes:
+    """Planes whose `base` goes on for another vector, since rows are handled in whole ones."""
+    memory = np.empty(channels * height * width + lanes.COUNT, np.uint8)
+    return np.ndarray((channels, height, width), np.uint8, memory)
 
 
 @kernel
-def _pack(rgb: Array, words: Array) -> bool:
-    """Pack each pixel into a word, and tell whether any has colour."""
-    for i in range(len(words)):
-        words[i] = rgb[3 * i] | np.uint32(rgb[3 * i + 1]) << 8 | np.uint32(rgb[3 * i + 2]) << 16
-    for word in words:  # noqa: SIM110  (Numba compiles no generators)
-        if (word ^ word >> 8) & 0xFFFF:
+def _split(rgb: Array, planes: Planes) -> bool:
+    """Deal the channels into planes, and tell whether any pixel has colour."""
+    values = rgb.reshape(-1)
+    red, green, blue = planes[0].reshape(-1), planes[1].reshape(-1), planes[2].reshape(-1)
+    for i in range(len(red)):
+        red[i], green[i], blue[i] = values[3 * i], values[3 * i + 1], values[3 * i + 2]
+    for i in range(len(red)):  # noqa: SIM110  (Numba compiles no generators)
+        if red[i] != green[i] or red[i] != blue[i]:
             return True
     return False
 
 
 @kernel
-def _grey_of_words(words: Array, grey: Array) -> None:
-    for i in range(len(words)):
-        grey[i] = luma(words[i] & 255, words[i] >> 8 & 255, words[i] >> 16 & 255)
+def _halve(source: Planes, half: Planes) -> None:
+    """Average 2x2 pixels. An odd last row or column is repeated."""
+    channels, height, width = source.shape
+    for channel in range(channels):
+        for y in range(half.shape[1]):
+            upper, lower = source[channel, 2 * y], source[channel, min(2 * y + 1, height - 1)]
+            out = half[channel, y]
+            for x in range(width // 2):
+                out[x] = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2 >> 2
+            if width % 2:
+                out[-1] = upper[-1] + lower[-1] + 1 >> 1
 
 
 @kernel
-def _halve(source: Array, word: int, half: Array) -> None:
-    """Average 2x2 pixels of `word` bytes each. An odd last row or column is repeated."""
-    height, width = source.shape
-    sums = np.empty(width + word, np.uint16)
-    for y in range(len(half)):
-        upper, lower, out = source[2 * y], source[min(2 * y + 1, height - 1)], half[y]
-        for x in range(width):
-            sums[x] = upper[x] + lower[x]
-        for byte in range(word):
-            sums[width + byte] = sums[width - word + byte]
-        if word == 1:
-            for x in range(len(out)):
-                out[x] = (sums[2 * x] + sums[2 * x + 1] + 2) >> 2
-        else:
-            for x in range(len(out) // 4):
-                for byte in range(4):
-                    out[4 * x + byte] = (sums[8 * x + byte] + sums[8 * x + 4 + byte] + 2) >> 2
+def _taps(
+    line: tuple[float, float], count: int, length: int, reflect: bool
+) -> tuple[Array, Floats]:
+    """For each sample along an axis: the pixel before it, and the next one's share.
 
-
-@kernel
-def _taps(start: float, step: float, count: int, length: int, reflect: bool) -> tuple[Array, Array]:
-    """For each sample along an axis: the pixel before it, and the next one's share in 256ths."""
-    before, shares = np.empty(count, np.uint32), np.empty(count, np.uint16)
-    last = 256 * (length - 1)
-    for i in range(count):
+    The last sample is repeated to fill a vector. Shares are whole 256ths, so sums are exact.
+    """
+    (start, step), last = line, 256 * (length - 1)
+    before = np.empty(-(-count // lanes.COUNT) * lanes.COUNT, np.int32)
+    shares = np.empty(len(before), np.float32)
+    for i in range(len(before)):
         # The nudge settles exact halves the same way, however the start was computed.
-        position = math.floor((start + (i + 0.5) * step - 0.5) * 256 + 0.5001)
+        position = math.floor((start + (min(i, count - 1) + 0.5) * step - 0.5) * 256 + 0.5001)
         if reflect and last > 0 and not 0 <= position <= last:
             position = last - abs(position % (2 * last) - last)
         position = min(max(position, 0), last)
-        before[i], shares[i] = position >> 8, position & 255
+        before[i], shares[i] = position >> 8, (position & 255) / 256
     return before, shares
 
 
-@kernel
-def _blend(first: int, second: int, share: int) -> np.uint16:
-    return np.uint16(first * (256 - share) + second * share + 128) >> 8
+@inner_kernel
+def _blend(first: lanes.Lanes, second: lanes.Lanes, share: lanes.Lanes) -> lanes.Lanes:
+    return lanes.floor(first + 0.5 + share * (second - first))
 
 
 @kernel
 def _resample(
-    words: Array, columns: Array, x_shares: Array, rows: Array, y_shares: Array, planes: Planes
+    source: Array,
+    shape: tuple[int, int, int],
+    across: tuple[float, float],
+    down: tuple[float, float],
+    reflect: bool,
+    out: Array,
+    size: tuple[int, int],
 ) -> None:
-    channels, height, width = planes.shape
-    word = words.itemsize
-    first, last = words.shape[1], 0
-    byte_shares = np.empty(width * word, np.uint16)
-    for x in range(width):
-        first, last = min(first, columns[x]), max(last, columns[x])
-        for byte in range(word):
-            byte_shares[x * word + byte] = x_shares[x]
-
-    source = words.view(np.uint8)
-    span = slice(first * word, (last + 2) * word)
-    row = np.empty(last + 2 - first, words.dtype)
-    left, right = np.empty(width, words.dtype), np.empty(width, words.dtype)
-    blended = np.empty(width, words.dtype)
-    row_bytes, blended_bytes = row.view(np.uint8), blended.view(np.uint8)
-    left_bytes, right_bytes = left.view(np.uint8), right.view(np.uint8)
-    for y in range(height):
-        upper, lower = source[rows[y]][span], source[min(rows[y] + 1, len(source) - 1)][span]
-        share = y_shares[y]
-        for x in range(len(upper)):
-            row_bytes[x] = _blend(upper[x], lower[x], share)
-        for x in range(width):
-            # Unsigned, or Numba would test each index for a negative one.
-            left[x] = row[np.uint64(columns[x] - first)]
-            right[x] = row[np.uint64(columns[x] - first + 1)]
-        for x in range(width * word):
-            blended_bytes[x] = _blend(left_bytes[x], right_bytes[x], byte_shares[x])
-        for channel in range(channels):
-            out, shift = planes[channel, y], 8 * channel & 31
-            for x in range(width):
-                out[x] = blended[x] >> shift
+    """`source` and `out` are flat. `across` and `down` are each a start and a step."""
+    (channels, source_height, source_width), (width, height) = shape, size
+    columns, x_shares = _taps(across, width, source_width, reflect)
+    rows, y_shares = _taps(down, height, source_height, reflect)
+    starts, near = plan_picks(columns)
+    first, last = source_width, 0
+    for column in columns:
+        first, last = min(first, column), max(last, min(column + 1, source_width - 1))
+    row = scratch(last - first + 4 * lanes.COUNT)
+    for channel in range(channels):
+        for y in range(height):  # in order, since a row's last vector spills into the next
+            upper = (channel * source_height + rows[y]) * source_width + first
+            lower, share = upper + source_width * (y_shares[y] > 0), y_shares[y]
+            for x in range(0, last + 1 - first, lanes.COUNT):
+                # The processor does not foresee the jump between rows of a wide image.
+                lanes.prefetch(source, upper + x + 6 * source_width)
+                lanes.prefetch(source, upper + x + 7 * source_width)
+                above, below = lanes.load(source, upper + x), lanes.load(source, lower + x)
+                lanes.store(row, x, _blend(above, below, share))
+            for x in range(0, width, lanes.COUNT):
+                left = pick(row, -first, columns, starts, near, x)
+                right = pick(row, 1 - first, columns, starts, near, x)
+                pixels = _blend(left, right, lanes.load(x_shares, x))
+                lanes.store(out, (channel * height + y) * width + x, pixels)

@@ -99,15 +99,12 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
     channels, rows, columns = cells.shape
     span_rows, span_columns, _ = template.shape
     # A plane is filtered as one long row, which fills the vectors even on a narrow level.
-    count = len(scores) * columns
-    if count < 2 * lanes.COUNT:
-        for y, x in np.ndindex(scores.shape):
-            for tap_y, tap_x, channel in np.ndindex(template.shape):
-                scores[y, x] += (
-                    template[tap_y, tap_x, channel]
-                    * cells[channel, y + tap_y * gap_y, x + tap_x * gap_x]
-                )
-        return
+    count, values = len(scores) * columns, cells.reshape(-1)
+    if count < 2 * lanes.COUNT:  # room for whole vectors
+        few, count = values, 2 * lanes.COUNT
+        values = scratch(len(few) + count)
+        for i in range(len(few)):
+            values[i] = few[i]
 
     offsets = np.empty(channels * span_rows, np.int64)
     weights = np.empty((channels * span_rows, 4), np.float32)
@@ -120,7 +117,7 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
                 offsets[tap] = (channel * rows + y * gap_y) * columns
                 for x in range(4):
                     weights[tap, x] = template[y, first + x, channel] if x < used else 0
-        _column_responses(cells, offsets, weights, responses)
+        _column_responses(values, offsets, weights, responses)
         for x in range(used):
             for y in range(len(scores)):
                 shifted, out = responses[x, y * columns + (first + x) * gap_x :], scores[y]

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from slidebox.support.progress import log
 
@@ -16,31 +17,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Serial and GIL-free, so that a thread pool supplies the parallelism: Numba's own threading
 # layers crash under fork or under threads. Full fastmath would assume away infinities.
-OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nsz"},
+    "no_cfunc_wrapper": True,  # not needed, and slow to compile
+}
 
 _kernels: set[Callable[..., Any]] = set()
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` with Numba on first use, and keep the machine code on disk."""
-    return _compile(function, OPTIONS)
+    _name_by_callees(function)
+    try:
+        return cast(Function, numba.njit(function, cache=True, **OPTIONS))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, numba.njit(function, **OPTIONS))
 
 
 def inner_kernel(function: Function) -> Function:
-    """A `kernel` for hot loops to call, which may neither allocate nor return an array.
+    """A part of a `kernel`'s hot loop, which may neither allocate nor return an array.
 
-    In exchange its slices count no references, which for a short row costs more than the work.
+    In exchange it is inlined, and its slices count no references: for a short row, either costs
+    more than the work. Called from Python, it is an ordinary function.
     """
-    return _compile(function, {**OPTIONS, "_nrt": False})
-
-
-def _compile(function: Function, options: dict[str, Any]) -> Function:
-    _kernels.add(function)
-    function.__qualname__ += f"_{_callee_stamp(function):08x}"
-    try:
-        return cast(Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # no folder is writable
-        return cast(Function, numba.njit(function, **options))
+    _name_by_callees(function)
+    return cast(Function, register_jitable(_nrt=False, forceinline=True, **OPTIONS)(function))
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]  # Numba has no types
@@ -60,15 +63,17 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]  # Numba has no t
 event.register("numba:compile", _FirstCompilation())
 
 
-def _callee_stamp(function: Callable[..., Any]) -> int:
-    """A checksum of the kernels that `function` calls, to name its cache file by.
+def _name_by_callees(function: Callable[..., Any]) -> None:
+    """Add a checksum of the kernels that `function` calls to the name of its cache file.
 
     Numba's cache notices changes to a kernel's own file only.
     """
     named: list[Any] = [function.__globals__.get(name) for name in function.__code__.co_names]
-    callees = [value.py_func for value in named if numba.extending.is_jitted(value)]
+    plain = [getattr(value, "py_func", value) for value in named if callable(value)]
+    callees = [value for value in plain if inspect.isfunction(value) and value in _kernels]
     stamps = [(callee.__qualname__, _file_stamp(inspect.getfile(callee))) for callee in callees]
-    return zlib.crc32(repr(stamps).encode())
+    function.__qualname__ += f"_{zlib.crc32(repr(stamps).encode()):08x}"
+    _kernels.add(function)
 
 
 @cache

@@ -37,9 +37,9 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, vector, vector.llvm)
 
 
-_LANES = _Vector("lanes", _FLOATS)
+LANES = _Vector("lanes", _FLOATS)
 _MASK = _Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
-_operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
+operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
 
 
 def _as_lanes(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -68,29 +68,34 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, coun
     return builder.gep(array.data, [index])
 
 
+def read(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
+    """For writing an `operation`: `count` elements from `index` on, as an LLVM vector."""
+    vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+    address = _address(context, builder, kind, array, index, index.type(count))
+    return builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+
+
 def _load_every(context: Any, builder: Any, kind: Any, array: Any, index: Any, stride: int) -> Any:
-    wide = ir.VectorType(context.get_data_type(kind.dtype), COUNT * stride)
-    address = _address(context, builder, kind, array, index, index.type(wide.count))
-    values = builder.load(builder.bitcast(address, wide.as_pointer()), align=1)
-    chosen = builder.shuffle_vector(values, values, _INTEGERS(list(range(0, wide.count, stride))))
+    values = read(context, builder, kind, array, index, COUNT * stride)
+    chosen = builder.shuffle_vector(values, values, _INTEGERS([i * stride for i in range(COUNT)]))
     return chosen if kind.dtype == types.float32 else builder.uitofp(chosen, _FLOATS)
 
 
-def _is_loadable(array: Any) -> bool:
+def _holds_lanes(array: Any) -> bool:
     return array.layout == "C" and array.dtype in (types.float32, types.uint8)
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, index: Any) -> Any:
     """array.flat[index : index + COUNT], of a contiguous float32 or uint8 array."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return _load_every(context, builder, array, values[0], values[1], 1)
 
-    return (_LANES(array, types.int64), generate) if _is_loadable(array) else None
+    return (LANES(array, types.int64), generate) if _holds_lanes(array) else None
 
 
-@_operation
+@operation
 def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
     """array.flat[index : index + COUNT * stride : stride]. All of that range must exist."""
 
@@ -117,36 +122,51 @@ def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
         builder.position_at_end(done)
         return builder.load(result)
 
-    return (_LANES(array, types.int64, types.int64), generate) if _is_loadable(array) else None
+    return (LANES(array, types.int64, types.int64), generate) if _holds_lanes(array) else None
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """array.flat[index : index + COUNT] = value, for a contiguous float32 array."""
+    """array.flat[index : index + COUNT] = value. For uint8, values must be from 0 to 255."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, values[0], values[1], values[1].type(COUNT))
-        builder.store(values[2], builder.bitcast(address, _FLOATS.as_pointer()), align=4)
+        stored = values[2]
+        if array.dtype == types.uint8:
+            stored = builder.fptoui(stored, ir.VectorType(ir.IntType(8), COUNT))
+        builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=1)
 
-    storable = array.layout == "C" and array.dtype == types.float32
-    return (types.void(array, types.int64, _LANES), generate) if storable else None
+    return (types.void(array, types.int64, LANES), generate) if _holds_lanes(array) else None
 
 
-@_operation
+@operation
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring array.flat[index] into the cache. It need not exist."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return types.void(array, types.int64), generate
+
+
+@operation
 def full(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    return _lanewise(_LANES, (number,), lambda _, value: value)
+    return _lanewise(LANES, (number,), lambda _, value: value)
 
 
-@_operation
+@operation
 def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes where a comparison holds, and `other` in the rest."""
-    return _lanewise(
-        _LANES, (mask, chosen, other), lambda builder, *values: builder.select(*values)
-    )
+    return _lanewise(LANES, (mask, chosen, other), lambda builder, *values: builder.select(*values))
 
 
-@_operation
+@operation
 def any_of(_: Any, mask: Any) -> Any:
     """Whether a comparison holds in any lane."""
 
@@ -163,7 +183,7 @@ def _function(name: str) -> Callable[..., Lanes]:
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{COUNT}f32")
         return builder.call(function, [value])
 
-    return _operation(lambda _, value: _lanewise(_LANES, (value,), emit))
+    return operation(lambda _, value: _lanewise(LANES, (value,), emit))
 
 
 absolute, floor, sqrt = _function("fabs"), _function("floor"), _function("sqrt")
@@ -172,10 +192,10 @@ rounded = _function("arithmetic.fence")
 
 
 def _define(symbols: tuple[Any, ...], result: _Vector, emit: Callable[..., Any]) -> None:
-    apply = _operation(lambda _, left, right: _lanewise(result, (left, right), emit))
+    apply = operation(lambda _, left, right: _lanewise(result, (left, right), emit))
 
     def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures
-        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+        return (lambda left, right: apply(left, right)) if LANES in (left, right) else None
 
     for symbol in symbols:
         overload(symbol)(choose)
@@ -189,10 +209,10 @@ def _comparison(sign: str) -> Callable[..., Any]:
     return lambda builder, *values: builder.fcmp_ordered(sign, *values)
 
 
-_define((operator.add, operator.iadd), _LANES, _arithmetic("fadd"))
-_define((operator.sub, operator.isub), _LANES, _arithmetic("fsub"))
-_define((operator.mul, operator.imul), _LANES, _arithmetic("fmul"))
-_define((operator.truediv,), _LANES, _arithmetic("fdiv"))
+_define((operator.add, operator.iadd), LANES, _arithmetic("fadd"))
+_define((operator.sub, operator.isub), LANES, _arithmetic("fsub"))
+_define((operator.mul, operator.imul), LANES, _arithmetic("fmul"))
+_define((operator.truediv,), LANES, _arithmetic("fdiv"))
 _define((operator.lt,), _MASK, _comparison("<"))
 _define((operator.gt,), _MASK, _comparison(">"))
 _define((operator.eq,), _MASK, _comparison("=="))

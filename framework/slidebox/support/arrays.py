@@ -32,6 +32,12 @@ def as_mask(values: ArrayLike) -> Mask:
     return np.asarray(values, np.bool_)
 
 
+def for_kernel(values: Array, dtype: type) -> Array:
+    """Contiguous and writable, since Numba compiles anew for any other kind of array."""
+    values = np.ascontiguousarray(values, dtype)
+    return values if values.flags.writeable else values.copy()
+
+
 def stored_array(
     arrays: Mapping[str, Array], name: str, shape: tuple[int | None, ...], dtype: type = np.float32
 ) -> Array:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import cache
 from typing import TypeVar
@@ -36,7 +36,6 @@ def ordered_map(
         if threads == 1:
             yield from map(function, items)
             return
-        # A pool per call, because one kept across a fork has no threads in the child.
         pool = ThreadPoolExecutor(threads)
         pending: deque[Future[Result]] = deque()
         try:
@@ -72,12 +71,21 @@ def shared_map(
         finally:
             waiting.clear()  # after an error, the others stop too
 
-    with one_blas_thread, ThreadPoolExecutor(max(helpers, 1)) as pool:
-        futures = [pool.submit(work) for _ in range(helpers)]
-        work()
-        for future in futures:
-            future.result()
+    with one_blas_thread:
+        futures = [_helpers().submit(work) for _ in range(helpers)]
+        try:
+            work()
+        finally:
+            wait(futures)
+    for future in futures:
+        future.result()
     return [results[index] for index in range(len(items))]
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    """Kept, since starting a thread takes as long as a small task. It grows only when busy."""
+    return ThreadPoolExecutor(1024, "slidebox")
 
 
 @cache
@@ -117,3 +125,4 @@ class _OneBlasThread:
 one_blas_thread = _OneBlasThread()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=one_blas_thread.reset)
+    os.register_at_fork(after_in_child=_helpers.cache_clear)  # a child has no threads

@@ -15,6 +15,7 @@ from slidebox import (
     Scorer,
     SlideboxError,
     inner_kernel,
+    kernel,
     lanes,
     stored_array,
 )
@@ -101,23 +102,31 @@ def _three_deep(place: Place, node: int) -> Lanes:
 
 
 @inner_kernel
+def _cascade(
+    table: Addressed, row: int, column: int, features: Array, values: Floats, reject: float
+) -> Lanes:
+    leaves, total = features.shape[1], lanes.full(0)
+    for tree in range(len(features)):
+        place = table, row, column, features[tree], values[tree]
+        if leaves == 4:
+            total += _two_deep(place, 1)
+        elif leaves == 8:
+            total += _three_deep(place, 1)
+        elif leaves == 2:
+            total += _one_deep(place, 1)
+        else:
+            total += _choose(place, 1, _three_deep(place, 2), _three_deep(place, 3))
+        total = lanes.where(total < reject, -np.inf, total)
+        if not lanes.any_of(total > -np.inf):
+            break
+    return lanes.where(total < reject, reject - 1, total)
+
+
+@kernel
 def _score(table: Addressed, features: Array, values: Floats, reject: float, out: Floats) -> None:
-    leaves, width = features.shape[1], out.shape[1]
+    width = out.shape[1]
     for row in range(table.rows):
         for start in range(0, table.columns, lanes.COUNT):
             column = min(start, width - lanes.COUNT)  # the last vector overlaps the one before
-            total = lanes.full(0)
-            for tree in range(len(features)):
-                place = table, row, column, features[tree], values[tree]
-                if leaves == 4:
-                    total += _two_deep(place, 1)
-                elif leaves == 8:
-                    total += _three_deep(place, 1)
-                elif leaves == 2:
-                    total += _one_deep(place, 1)
-                else:
-                    total += _choose(place, 1, _three_deep(place, 2), _three_deep(place, 3))
-                total = lanes.where(total < reject, -np.inf, total)
-                if not lanes.any_of(total > -np.inf):
-                    break
-            lanes.store(out, row * width + column, lanes.where(total < reject, reject - 1, total))
+            scores = _cascade(table, row, column, features, values, reject)
+            lanes.store(out, row * width + column, scores)

@@ -191,7 +191,7 @@ class PyramidScene(Scene):
     def _levels(
         self, min_size: float | None, max_size: float | None
     ) -> Iterator[tuple[float, Axis, Axis]]:
-        width, height, windows = self.picture.width, self.picture.height, 0.0
+        width, height, room = self.picture.width, self.picture.height, float(MAX_WINDOWS.value)
         for index, scale in enumerate(self._scales(min_size, max_size)):
             size = width * scale, height * scale
             if index == 0 and size[0] < self.window.size[0] and size[1] < self.window.size[1]:
@@ -199,7 +199,7 @@ class PyramidScene(Scene):
             # An object that fills the picture is found at the scale where it no longer quite fits.
             if size[0] < 0.8 * self.window.object[0] or size[1] < 0.8 * self.window.object[1]:
                 return
-            if (windows := windows + size[0] * size[1] / self.stride**2) > MAX_WINDOWS.value:
+            if (room := room - size[0] * size[1] / self.stride**2) < 0:
                 raise MAX_WINDOWS.refusal(
                     f"Scanning {width}x{height} pixels takes too many windows"
                 )
@@ -213,14 +213,18 @@ class PyramidScene(Scene):
         steps, spare = divmod(round(length) + 2 * padding - self.window.size[axis], self.stride)
         return Axis((spare // 2 if self.settings.centred else 0) - padding, steps + 1)
 
-    def _tiles(self, axis: Axis, period: int, most_pixels: int) -> Iterator[Axis]:
+    def _tiles(self, axis: Axis, period: int, most_pixels: int) -> list[Axis]:
         phases = period // self.stride
+        if phases == 1 and axis.count * period <= most_pixels:
+            return [axis]
+        tiles = []
         for phase in range(min(phases, axis.count)):
             count = math.ceil((axis.count - phase) / phases)
             per_tile = math.ceil(count / math.ceil(count * period / most_pixels))
             for first in range(0, count, per_tile):
                 start = axis.start + phase * self.stride + first * period
-                yield Axis(start, min(per_tile, count - first))
+                tiles.append(Axis(start, min(per_tile, count - first)))
+        return tiles
 
     def _describe(
         self, scale: float, across: Axis, down: Axis, period: int, exact: ExactCells | None

@@ -50,8 +50,7 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     height, width = image.shape[1] - 2 * voting.reach, image.shape[2] - 2 * voting.reach
     stride, (cells, side) = pooling.stride, pooling.weights.shape
     rows, columns = (height - side) // stride + 1, (width - side) // stride + 1
-    planes = cells * cells * voting.bins
-    out = np.empty(planes * rows * columns, np.float32)
+    out = np.empty((cells * cells * voting.bins, rows, columns), np.float32)
 
     work = workspace_for(image, voting, stride)
     pitch, run = work.pitch, max(voting.bins * work.pitch, 4 * lanes.COUNT)
@@ -74,17 +73,18 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
         _pool(pooled, down, pooling.weights, block_row)
         for cell in range(cells * cells):
             for bin_ in range(voting.bins):
-                target = ((cell * voting.bins + bin_) * rows + top // stride) * columns
-                _copy(block_row, cell * run + bin_ * pitch, out, target, columns)
-    return out.reshape(planes, rows, columns)
+                source, plane = cell * run + bin_ * pitch, cell * voting.bins + bin_
+                _copy_row(block_row, source, out, plane, top // stride)
+    return out
 
 
 @inner_kernel
-def _copy(source: Floats, start: int, target: Floats, at: int, count: int) -> None:
-    if count < lanes.COUNT:
-        for x in range(count):
-            target[at + x] = source[start + x]
+def _copy_row(source: Floats, start: int, planes: Floats, plane: int, row: int) -> None:
+    """In whole vectors, unless the last would spill past the rows that are still to come."""
+    _, rows, columns = planes.shape
+    if (rows - 1 - row) * columns < lanes.COUNT:
+        for x in range(columns):
+            planes[plane, row, x] = source[start + x]
         return
-    for step in range(0, count, lanes.COUNT):
-        x = min(step, count - lanes.COUNT)
-        lanes.store(target, at + x, lanes.load(source, start + x))
+    for x in range(0, columns, lanes.COUNT):
+        lanes.store(planes, (plane * rows + row) * columns + x, lanes.load(source, start + x))
