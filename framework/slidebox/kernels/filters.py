@@ -117,7 +117,10 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
                 offsets[tap] = (channel * rows + y * gap_y) * columns
                 for x in range(4):
                     weights[tap, x] = template[y, first + x, channel] if x < used else 0
-        _column_responses(values, offsets, weights, responses)
+        if used == 1 and count >= RUN:  # half the work of four
+            weighted_sum(values, 0, offsets, weights[:, 0].copy(), responses[0])
+        else:
+            _column_responses(values, offsets, weights, responses)
         for x in range(used):
             for y in range(len(scores)):
                 shifted, out = responses[x, y * columns + (first + x) * gap_x :], scores[y]

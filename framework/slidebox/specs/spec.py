@@ -49,7 +49,7 @@ class Data:
 
 @frozen
 class Augmentation:
-    """Further changes to each jittered copy, by up to these amounts. For 2D images."""
+    """Changes to jittered copies and to negatives, by up to these amounts. For 2D images."""
 
     rotation: float = parameter(0.0, "In degrees.", at_least=0, at_most=180)
     stretch: float = parameter(0.0, "Of the width, as a share.", at_least=0, at_most=1)
@@ -57,6 +57,9 @@ class Augmentation:
         0.0, "1 halves the resolution. Half the copies stay sharp.", at_least=0, at_most=4
     )
     lighting: float = parameter(0.0, "Of gamma and contrast, as a share.", at_least=0, at_most=4)
+    noise: float = parameter(
+        0.0, "As a share of the patch's contrast. Half the copies get none.", at_least=0, at_most=4
+    )
     grey: float = parameter(
         0.0,
         "The share of all training images that lose their colour.",
@@ -66,7 +69,7 @@ class Augmentation:
 
     @property
     def warps(self) -> bool:
-        return any((self.rotation, self.stretch, self.blur, self.lighting))
+        return any((self.rotation, self.stretch, self.blur, self.lighting, self.noise))
 
 
 @frozen
@@ -135,7 +138,10 @@ class LaterStage:
     descriptor: Descriptor = parameter(help="Turns pixels into features.")
     reducer: Reducer | None = parameter(None, "Turns many features into few.")
     classifier: Classifier = parameter(help="Turns features into a score.")
-    scanner: Scanner | None = parameter(None, "For its mining; the spec's own if left out.")
+    scanner: Scanner | None = parameter(None, "The spec's own if left out.")
+    negatives: Literal["scanned", "survivors"] = parameter(
+        "scanned", "Mine with its own scan, or, far faster, among what the first scan passes on."
+    )
     suppressor: Suppressor | None = parameter(
         None, "For the final boxes, so that the spec's own can leave more; that one if left out."
     )

@@ -29,7 +29,7 @@ def training_image(spec: Spec, sample: Sample, index: int) -> Any:
 def varied(
     picture: Picture, box: Array, window: Window, settings: Augmentation, rng: np.random.Generator
 ) -> tuple[Image.Image, Boxes]:
-    """A patch around the box that is turned, stretched, blurred and faded, and the box in it."""
+    """A patch around the box that is turned, stretched and degraded, and the box in it."""
     size = sizes(box[None])[0]
     step = size[1] / window.object[1] / DETAIL
     side = math.ceil(DETAIL * (math.hypot(*window.size) + 16))
@@ -45,11 +45,23 @@ def varied(
     affine = np.column_stack([matrix, side / 2 - matrix @ out / 2]).ravel().tolist()
     patch = patch.transform(tuple(out), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
 
-    if (coarse := (1 + settings.blur) ** rng.uniform(-1, 1)) > 1:
-        small = np.maximum(out / DETAIL / coarse, 1).astype(int)
-        patch = patch.resize(tuple(small)).resize(patch.size, Image.Resampling.BILINEAR)
-    if settings.lighting:
-        gamma, contrast = (1 + settings.lighting) ** rng.uniform(-1, (1, 0))
-        tones = 255 * (contrast * np.linspace(0, 1, 256) ** gamma + (1 - contrast) * rng.random())
-        patch = patch.point(tones.round().astype(int).tolist() * len(planes))
-    return patch, boxes_around(out[None] / 2, size / step)
+    coarse = max((1 + settings.blur) ** rng.uniform(-1, 1), 1)
+    noise = max(settings.noise * rng.uniform(-1, 1), 0)
+    if coarse > 1 or noise:  # noise belongs to the pixels of the coarse picture
+        patch = patch.resize(tuple(np.maximum(out / DETAIL / coarse, 1).astype(int)))
+    if settings.lighting or noise:
+        patch = _relit(patch, settings.lighting, noise, rng)
+    return patch.resize(tuple(out), Image.Resampling.BILINEAR), boxes_around(
+        out[None] / 2, size / step
+    )
+
+
+def _relit(
+    patch: Image.Image, lighting: float, noise: float, rng: np.random.Generator
+) -> Image.Image:
+    gamma, contrast = (1 + lighting) ** rng.uniform((-0.5, -1.2), (0.5, 0.8))
+    tones = (255 * np.linspace(0, 1, 256, dtype=np.float32) ** np.float32(gamma))[np.asarray(patch)]
+    tones += (contrast - 1) * (tones - tones.mean())
+    if noise:
+        tones += noise * tones.std() * rng.standard_normal(tones.shape, np.float32)
+    return Image.fromarray(tones.round().clip(0, 255).astype(np.uint8))

@@ -11,15 +11,16 @@ from slidebox.data.sample import Sample
 from slidebox.evaluation.trials import Assessment, assess, require_objects, run_trial
 from slidebox.specs.spec import Spec
 from slidebox.specs.structure import unstructure
+from slidebox.support.arrays import Boxes, Indices
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, thread_count
 from slidebox.support.progress import log
-from slidebox.training.negatives import hard_negatives, random_negatives
+from slidebox.training.disguise import disguised
+from slidebox.training.negatives import Among, hard_negatives, random_negatives
 from slidebox.training.pool import Pool
 from slidebox.training.positives import extract_positives, positive_count
-from slidebox.training.seams import with_seams
 from slidebox.training.search import Candidate, search
-from slidebox.training.second_look import fit_refinement, fit_rescoring
+from slidebox.training.second_look import fit_refinement, fit_rescoring, survivors
 from slidebox.training.validation import hold_back, set_operating_point
 
 
@@ -42,6 +43,8 @@ class Trained:
     """The rows of the last round, before any reducer."""
     candidates: list[Candidate]
     """The results of `training.search`."""
+    negatives: tuple[Indices, Boxes]
+    """For each negative among `examples`, the index of its training image and its box."""
 
 
 def fit(
@@ -52,7 +55,7 @@ def fit(
     jobs = thread_count(jobs)
     training, validation = hold_back(spec, samples)
     with one_blas_thread:
-        trained = _bootstrap(spec, training, validation, label, jobs)
+        trained = _bootstrap(_prepared(spec, training, jobs), training, validation, label, jobs)
         if spec.refine or spec.rescoring:
             trained = _add_second_look(spec, trained, training, jobs)
     if trained.validation is None:
@@ -63,13 +66,20 @@ def fit(
     return evolve(trained, detector=trial.require_detector(), validation=assessment)
 
 
+def _prepared(spec: Spec, samples: Sequence[Sample], jobs: int) -> Spec:
+    return evolve(spec, scanner=spec.scanner.prepared(spec.descriptor, samples, spec.seed, jobs))
+
+
 def _bootstrap(
-    spec: Spec, samples: Sequence[Sample], validation: Sequence[Sample], label: str, jobs: int
+    spec: Spec,
+    samples: Sequence[Sample],
+    validation: Sequence[Sample],
+    label: str,
+    jobs: int,
+    among: Among = None,
 ) -> Trained:
-    scanner = spec.scanner.prepared(spec.descriptor, samples, spec.seed, jobs)
-    spec = evolve(spec, scanner=scanner)
     protocol, settings = spec.evaluation.protocols[0], spec.training
-    pool = _first_examples(spec, samples, jobs)
+    pool = _first_examples(spec, samples, jobs, among)
     rounds: list[Round] = []
     candidates: list[Candidate] = []
     best: Trained | None = None
@@ -97,27 +107,32 @@ def _bootstrap(
         if settings.until_no_gain and best and best.validation and figure is not None:
             gain = figure - best.validation.metrics[protocol.headline]
             if (-gain if protocol.lower_is_better else gain) <= 0:
-                return evolve(best, examples=examples)
-        best = Trained(detector, rounds, measured, examples, candidates)
+                return evolve(best, examples=examples, negatives=pool.known_negatives())
+        best = Trained(detector, rounds, measured, examples, candidates, pool.known_negatives())
         if not rounds_left:
             return best
-        mined = _mine(spec, samples, pool, detector.window_scorer, jobs)
+        mined = _mine(spec, samples, pool, detector.window_scorer, jobs, among)
         # Nothing new means converged. The last fit is still made, for classifiers that save
         # their effort for it.
         rounds_left = rounds_left - 1 if mined else 0
 
 
 def _add_second_look(spec: Spec, trained: Trained, samples: Sequence[Sample], jobs: int) -> Trained:
-    first, stage = trained.validation, spec.last_stage()
-    last = trained.detector
+    first, scan = trained.validation, trained.detector
+    if spec.rescoring and first is None:
+        raise SlideboxError("rescoring needs validation images, and there are too few.")
+    stage = spec.last_stage()
     if spec.rescoring:
-        if first is None:
-            raise SlideboxError("rescoring needs validation images, and there are too few.")
-        log.info("The later stage")
-        last = _bootstrap(stage, samples, [], last.label, jobs).detector
-    stage = evolve(stage, scanner=last.pipeline.scanner)
-    look = SecondLook(last.pipeline, fit_refinement(stage, samples, jobs) if spec.refine else None)
+        stage = _prepared(stage, samples, jobs)
+    else:
+        stage = evolve(stage, classifier=scan.pipeline.classifier, scanner=scan.pipeline.scanner)
+    look = SecondLook(stage.pipeline, fit_refinement(stage, samples, jobs) if spec.refine else None)
     if first and spec.rescoring:
+        log.info("The later stage")
+        among = None
+        if spec.rescoring.negatives == "survivors":
+            among = survivors(spec, first.trial, look, samples, trained.negatives)
+        last = _bootstrap(stage, samples, [], scan.label, jobs, among).detector
         look = evolve(look, rescoring=fit_rescoring(spec, first.trial, last, look))
     detector = evolve(trained.detector, second_look=look)
     if first is None:
@@ -127,7 +142,7 @@ def _add_second_look(spec: Spec, trained: Trained, samples: Sequence[Sample], jo
     return evolve(trained, detector=detector, validation=assess(trial, protocols[:1]))
 
 
-def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:
+def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int, among: Among) -> Pool:
     settings, positives = spec.training, positive_count(spec, samples)
     wanted = positives if settings.random_negatives == "balanced" else settings.random_negatives
     first = min(wanted, settings.max_negatives)
@@ -135,7 +150,7 @@ def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int) -> Pool:
     pool = Pool(spec, positives, room)
     origins = extract_positives(spec, samples, pool.rows[:positives], jobs)
     pool.groups[:positives], pool.aspects[:positives] = origins
-    pool.append(with_seams(spec, samples, random_negatives(spec, samples, first, jobs), jobs))
+    pool.append(disguised(spec, samples, random_negatives(spec, samples, first, jobs, among), jobs))
     if not pool.negatives:
         raise SlideboxError(
             "The training data has no background, or none as large as the window. "
@@ -166,11 +181,13 @@ def _fit_once(
     return detector, candidates
 
 
-def _mine(spec: Spec, samples: Sequence[Sample], pool: Pool, scorer: Scorer, jobs: int) -> int:
+def _mine(
+    spec: Spec, samples: Sequence[Sample], pool: Pool, scorer: Scorer, jobs: int, among: Among
+) -> int:
     # Half the room stays with the old negatives, or the fit would swing between two sets.
     most = min(spec.training.per_round, max(pool.room - pool.negatives, (pool.room + 1) // 2))
-    found = hard_negatives(spec, samples, scorer, pool.known_negatives(), most, jobs)
+    found = hard_negatives(spec, samples, scorer, pool.known_negatives(), most, jobs, among)
     mined = sum(len(part.rows) for part in found)
     pool.make_room(mined, scorer)
-    pool.append(with_seams(spec, samples, found, jobs))
+    pool.append(disguised(spec, samples, found, jobs))
     return mined

@@ -1,12 +1,14 @@
 """Training rows of the background: random ones, then the ones that a detector gets wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
 
 from slidebox.core.boxes import iou, share_inside
 from slidebox.core.classifier import Scorer
+from slidebox.core.scanner import Scene
 from slidebox.data.sample import Sample
 from slidebox.kernels.jit import kernel
 from slidebox.specs.spec import Spec
@@ -15,8 +17,12 @@ from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 from slidebox.training.augment import training_image
 from slidebox.training.randomness import generator
+from slidebox.training.survivors import Survivors
 
 PART = 0.8
+
+Among: TypeAlias = Mapping[int, Boxes] | None
+"""For a later stage: by the index of each image, the only boxes that it will be shown."""
 
 
 @frozen(eq=False)
@@ -43,8 +49,17 @@ def is_background(boxes: Boxes, sample: Sample, overlap: float) -> Mask:
     return clear
 
 
+def minable(spec: Spec, sample: Sample) -> bool:
+    return sample.background or (spec.training.parts and not sample.crop)
+
+
+def _scene(spec: Spec, samples: Sequence[Sample], index: int, among: Among) -> Scene:
+    scene = spec.open(training_image(spec, samples[index], index))
+    return scene if among is None else Survivors(scene, among[index])
+
+
 def random_negatives(
-    spec: Spec, samples: Sequence[Sample], count: int, jobs: int
+    spec: Spec, samples: Sequence[Sample], count: int, jobs: int, among: Among = None
 ) -> Iterator[Negatives]:
     """About as many from each image, and at most `count` in all."""
     usable = [index for index, sample in enumerate(samples) if sample.background]
@@ -52,10 +67,7 @@ def random_negatives(
     quotas = np.bincount(np.resize(turns, count if usable else 0), minlength=len(samples))
 
     def draw(index: int) -> Negatives:
-        scene, rng = (
-            spec.open(training_image(spec, samples[index], index)),
-            generator(spec.seed, "negatives", index),
-        )
+        scene, rng = _scene(spec, samples, index, among), generator(spec.seed, "negatives", index)
         boxes = scene.random_boxes(4 * int(quotas[index]), rng)  # some will touch an object
         boxes = boxes[is_background(boxes, samples[index], spec.training.negative_overlap)]
         boxes = boxes[: quotas[index]]
@@ -72,6 +84,7 @@ def hard_negatives(
     known: tuple[Indices, Boxes],
     count: int,
     jobs: int,
+    among: Among = None,
 ) -> list[Negatives]:
     """The `count` background windows that score highest, leaving out the `known` ones.
 
@@ -82,10 +95,10 @@ def hard_negatives(
 
     def mine(index: int) -> Negatives | None:
         seen = {box.tobytes() for box in known[1][known[0] == index]}
-        return _hardest_in(spec, samples[index], index, scorer, seen, bar)
+        scene = _scene(spec, samples, index, among)
+        return _hardest_in(spec, scene, samples[index], index, scorer, seen, bar)
 
-    parts = spec.training.parts
-    usable = [i for i, s in enumerate(samples) if s.background or (parts and not s.crop)]
+    usable = [index for index, sample in enumerate(samples) if minable(spec, sample)]
     harvest: list[Negatives] = []
     held = 0
     for found in track(ordered_map(mine, usable, jobs), "Hard negatives", len(usable)):
@@ -99,10 +112,16 @@ def hard_negatives(
 
 
 def _hardest_in(
-    spec: Spec, sample: Sample, index: int, scorer: Scorer, seen: set[bytes], bar: float
+    spec: Spec,
+    scene: Scene,
+    sample: Sample,
+    index: int,
+    scorer: Scorer,
+    seen: set[bytes],
+    bar: float,
 ) -> Negatives | None:
     cap, spacing, best = spec.training.per_image, spec.training.spacing, None
-    for region in spec.open(training_image(spec, sample, index)).regions(None, None):
+    for region in scene.regions(None, None):
         windows = region()
         scores = scorer.score(windows.features)
         (hits,) = (scores > bar).nonzero()

@@ -13,14 +13,18 @@ from slidebox.data.crops import in_context
 from slidebox.data.sample import Sample
 from slidebox.evaluation.protocol import Trial
 from slidebox.specs.spec import Spec
-from slidebox.support.arrays import Array
+from slidebox.support.arrays import Array, Boxes, Indices
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
+from slidebox.training.augment import training_image
+from slidebox.training.negatives import minable
 from slidebox.training.randomness import generator
 
 MOVED_BOXES = 6000
 SHIFT, ZOOM = 0.15, 0.15
 """About how far off the box that wins suppression can be."""
+LENIENCE, MOST_SURVIVORS = 4, 2000
+"""A later stage is trained on so many times the boxes that it will see, up to so many an image."""
 
 
 def fit_refinement(spec: Spec, samples: Sequence[Sample], jobs: int) -> AffineMap:
@@ -47,14 +51,47 @@ def fit_refinement(spec: Spec, samples: Sequence[Sample], jobs: int) -> AffineMa
     return AffineMap(np.ascontiguousarray(ridge.coef_.T), ridge.intercept_)
 
 
+def _cut(first: Trial, count: float) -> float:
+    """The score that so many boxes reach in an average validation image."""
+    pairs = zip(first.samples, first.require_found(), strict=True)
+    in_scenes = [found.scores for sample, found in pairs if not sample.crop]
+    ranked = np.sort(np.concatenate([[first.require_detector().scorer.floor], *in_scenes]))[::-1]
+    return float(ranked[min(round(count * len(in_scenes)), len(ranked) - 1)])
+
+
+def survivors(
+    spec: Spec,
+    first: Trial,
+    look: SecondLook,
+    samples: Sequence[Sample],
+    mined: tuple[Indices, Boxes],
+) -> dict[int, Boxes]:
+    """The refined boxes that the scan passes on, in each training image that may be mined.
+
+    A scan that has learned these images by heart passes on too few, so the negatives that it was
+    trained on count as well.
+    """
+    assert spec.rescoring is not None
+    stage, cut = spec.last_stage(), _cut(first, LENIENCE * spec.rescoring.survivors)
+    scan = evolve(first.require_detector(), second_look=None)
+
+    def boxes_in(index: int) -> Boxes:
+        image = scan.pipeline.scanner.decoded(training_image(stage, samples[index], index))
+        found = scan.detect(image, cut, threads=1)[:MOST_SURVIVORS]
+        boxes = np.vstack([found.boxes, mined[1][mined[0] == index]])
+        return look.revised(image, boxes, np.zeros(len(boxes)))[0]
+
+    usable = [index for index, sample in enumerate(samples) if minable(stage, sample)]
+    boxes = track(ordered_map(boxes_in, usable, first.jobs), "Survivors", len(usable))
+    return dict(zip(usable, boxes, strict=True))
+
+
 def fit_rescoring(spec: Spec, first: Trial, second: Detector, look: SecondLook) -> Rescoring:
     """Set the cut and the two scores' weights, on what the scan found in validation images."""
     assert spec.rescoring is not None
     protocol, scorer = spec.evaluation.protocols[0], first.require_detector().scorer
     pairs = list(zip(first.samples, first.require_found(), strict=True))
-    in_scenes = [found.scores for sample, found in pairs if not sample.crop]
-    ranked = np.sort(np.concatenate([[scorer.floor], *in_scenes]))[::-1]
-    cut = float(ranked[min(round(spec.rescoring.survivors * len(in_scenes)), len(ranked) - 1)])
+    cut = _cut(first, spec.rescoring.survivors)
     rescoring = Rescoring(second.projection, second.scorer, Fusion(cut, 0, 1, 0))
 
     def both_scores(index: int) -> Array:

@@ -4,6 +4,7 @@ from slidebox import Component, hookimpl
 from slidebox_plugins.classifiers.best_shift import BestShift
 from slidebox_plugins.classifiers.boosted_trees import BoostedTrees
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
+from slidebox_plugins.classifiers.perceptron import Perceptron
 from slidebox_plugins.classifiers.pooled_views import PooledViews
 from slidebox_plugins.classifiers.rbf_svm import RbfSvm
 from slidebox_plugins.classifiers.view_ensemble import ViewEnsemble
@@ -11,4 +12,4 @@ from slidebox_plugins.classifiers.view_ensemble import ViewEnsemble
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [BestShift, LinearSvm, PooledViews, RbfSvm, BoostedTrees, ViewEnsemble]
+    return [BestShift, LinearSvm, Perceptron, PooledViews, RbfSvm, BoostedTrees, ViewEnsemble]

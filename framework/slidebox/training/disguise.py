@@ -1,0 +1,71 @@
+"""Giving negatives the marks that training leaves on positives.
+
+A crop's context is made up, and an augmented copy is resampled, blurred or faded. A classifier
+learns such marks in place of the object unless the background bears them too.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from slidebox.core.boxes import boxes_around, centres, sizes
+from slidebox.data.crops import in_context
+from slidebox.data.sample import Sample
+from slidebox.images.decode import read_image
+from slidebox.images.picture import Picture
+from slidebox.specs.spec import Spec
+from slidebox.support.arrays import Boxes
+from slidebox.support.parallel import ordered_map
+from slidebox.training.augment import training_image, varied
+from slidebox.training.negatives import Negatives
+from slidebox.training.randomness import generator
+
+MOST_VARIED = 0.6
+"""The other negatives stay as the scan meets them, which is what made them hard."""
+
+
+def disguised(
+    spec: Spec, samples: Sequence[Sample], parts: Iterable[Negatives], jobs: int
+) -> Iterator[Negatives]:
+    """The negatives, cut out and padded or augmented about as often as the positives are."""
+    crops, training = [sample for sample in samples if sample.crop], spec.training
+    cut_share = len(crops) / sum(len(sample.objects) for sample in samples)
+    moved_share = training.jitter / (1 + training.jitter)
+    varied_share = min(moved_share, MOST_VARIED) if training.augment.warps else 0
+    if not cut_share and not varied_share:
+        return iter(parts)
+    shape = read_image(crops[0].image).shape[1::-1] if crops else None
+
+    def disguise(part: Negatives) -> Negatives:
+        rng = generator(spec.seed, "disguise", part.group)
+        image = training_image(spec, samples[part.group], part.group)
+        picture, count = Picture(image), len(part.boxes)
+        # A jittered positive has its seam off the window's edge, so the cut is jittered here.
+        cuts = spec.open(image).jitter(part.boxes, training.shift, training.zoom, rng)
+        still = rng.random(count) >= moved_share
+        cuts[still] = part.boxes[still]
+        cut, vary = rng.random(count) < cut_share, rng.random(count) < varied_share
+        for index in np.flatnonzero(cut | vary):
+            patch: Any = None
+            box = part.boxes[[index]]
+            if cut[index]:
+                patch, box = cut_out(picture, cuts[[index]], box)
+            if vary[index]:
+                source = Picture(patch) if cut[index] else picture
+                patch, box = varied(source, box[0], spec.window, training.augment, rng)
+            part.rows[index] = spec.open(patch).rows(box)
+        return part
+
+    def cut_out(picture: Picture, cut: Boxes, box: Boxes) -> tuple[Any, Boxes]:
+        """The image that the cut would give as a crop, and the box in it."""
+        assert shape is not None
+        frame = crops[0].boxes
+        steps = (sizes(cut) / spec.window.object * spec.window.size / sizes(frame))[0]
+        corner = centres(cut)[0] - centres(frame)[0] * steps
+        pixels = picture.sample(tuple(corner), tuple(steps), shape).transpose(1, 2, 0)
+        padded = in_context(Sample("", pixels, frame, crop=True), spec.window)
+        middle = centres(padded.boxes) + (centres(box) - centres(cut)) / steps
+        return padded.image, boxes_around(middle, sizes(box) / steps)
+
+    return ordered_map(disguise, parts, jobs)

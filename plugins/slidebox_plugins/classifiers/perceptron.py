@@ -1,0 +1,112 @@
+"""A perceptron with one hidden layer."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from attrs import frozen
+
+from slidebox import (
+    Array,
+    Classifier,
+    Features,
+    Floats,
+    Scorer,
+    TrainingSet,
+    parameter,
+    stored_array,
+)
+
+BATCH = 256
+CHUNK = 16 * BATCH
+"""Rows for one call of the solver, all with fresh dropout."""
+LEAST_CHUNKS = 12
+
+
+@frozen(kw_only=True)
+class Perceptron(Classifier):
+    """One hidden layer of rectified units. Scores are log-odds on the training rows.
+
+    It gains from many varied examples, where a linear SVM cannot. A scan with it costs as much as
+    a filter for each unit, so it suits a later stage.
+    """
+
+    name = "perceptron"
+
+    units: int = parameter(64, "Hidden units.", at_least=1, at_most=1024)
+    epochs: int = parameter(12, "Passes over the rows in the last round.", at_least=1, at_most=1000)
+    dropout: float = parameter(
+        0.3, "The share of the features that each step leaves out.", at_least=0, at_most=0.9
+    )
+    decay: float = parameter(0.002, "The penalty on squared weights.", at_least=0, at_most=1)
+
+    def fit(self, examples: TrainingSet) -> "Layers":
+        from sklearn.neural_network import MLPClassifier
+
+        rows, rng = examples.rows, np.random.default_rng(examples.seed)
+        mean = rows.mean(axis=0)
+        spread = np.sqrt(rows[:: len(rows) // 1000 + 1].var(axis=0).mean()) or np.float32(1)
+        size, count = min(CHUNK, len(rows)), len(rows)
+        batch = min(BATCH, count // 8 + 1)
+        solver = MLPClassifier(
+            (self.units,),
+            solver="sgd",
+            alpha=self.decay * batch,  # which it divides by the batch's size
+            batch_size=batch,
+            learning_rate_init=0.01,
+            nesterovs_momentum=False,
+            shuffle=False,
+            random_state=examples.seed,
+        )
+        epochs = -(-self.epochs // (3 if examples.rounds_left else 1))
+        chunks = max(epochs * count // size, LEAST_CHUNKS)
+        order = np.concatenate([rng.permutation(count) for _ in range(chunks * size // count + 1)])
+        # Slices of one stock of masks, since drawing them anew would take longer than the fit.
+        masks = rng.integers(250, size=(2 * size, len(mean)), dtype=np.uint8) >= 250 * self.dropout
+        sums: list[Floats | int] = [0] * 4
+        for index, chosen in enumerate(order[: chunks * size].reshape(chunks, size)):
+            chunk = rows[chosen]
+            chunk -= mean
+            chunk *= masks[rng.integers(size) :][:size]
+            chunk /= spread * (1 - self.dropout)
+            solver.partial_fit(chunk, examples.positive[chosen], classes=[False, True])
+            if index >= chunks // 2:  # the mean of the later states is steadier than the last
+                state = *solver.coefs_, *solver.intercepts_
+                sums = [total + values for total, values in zip(sums, state, strict=True)]
+        weights, votes, offsets, bias = (np.divide(total, chunks - chunks // 2) for total in sums)
+        weights /= spread
+        return Layers(weights, offsets - mean @ weights, votes[:, 0].copy(), float(bias[0]))
+
+    def restore(self, arrays: Mapping[str, Array], width: int) -> "Layers":
+        return Layers(
+            stored_array(arrays, "weights", (width, self.units)),
+            stored_array(arrays, "offsets", (self.units,)),
+            stored_array(arrays, "votes", (self.units,)),
+            float(stored_array(arrays, "bias", (), np.float64)),
+        )
+
+
+@frozen(eq=False)
+class Layers(Scorer):
+    weights: Floats
+    offsets: Floats
+    votes: Floats
+    bias: float
+
+    @property
+    def floor(self) -> float:
+        return -5.0
+
+    def score(self, features: Features) -> Floats:
+        units = (np.maximum(batch @ self.weights + self.offsets, 0) for batch in features.batches())
+        return np.concatenate([each @ self.votes for each in units]) + np.float32(self.bias)
+
+    def arrays(self) -> dict[str, Array]:
+        bias = np.array(self.bias, np.float64)
+        return {"weights": self.weights, "offsets": self.offsets, "votes": self.votes, "bias": bias}
+
+    def fold(self, matrix: Floats, offset: Floats) -> "Layers":
+        offsets = self.offsets + offset @ self.weights
+        return Layers(matrix @ self.weights, offsets, self.votes, self.bias)
+
+    def template(self) -> Floats:
+        return self.weights @ self.votes
