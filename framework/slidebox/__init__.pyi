@@ -102,9 +102,9 @@ from .kernels.filters import weighted_sum as weighted_sum
 from .kernels.jit import inner_kernel as inner_kernel
 from .kernels.jit import kernel as kernel
 from .kernels.lanes import Lanes as Lanes
-from .models import load as load
-from .models import model_bytes as model_bytes
-from .models import model_from_bytes as model_from_bytes
+from .models.reading import load as load
+from .models.reading import model_from_bytes as model_from_bytes
+from .models.writing import model_bytes as model_bytes
 from .planning.fitting import Fitted as Fitted
 from .registry import hookimpl as hookimpl
 from .registry import register as register

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import slidebox
 from slidebox import SlideboxError
-from slidebox.models import _checksum
+from slidebox.models.archive import checksum
 from toys import scene
 
 IMAGE = scene(100).image
@@ -20,10 +20,10 @@ def rewritten(model, path, change, sign=True):
     """A copy of the model after `change(members, manifest)`, signed with a fitting checksum."""
     with zipfile.ZipFile(model) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
-    checksum, manifest = members.pop("sha256"), json.loads(members["slidebox.json"])
+    stored, manifest = members.pop("sha256"), json.loads(members["slidebox.json"])
     change(members, manifest)
     members["slidebox.json"] = json.dumps(manifest).encode()
-    members["sha256"] = _checksum(members) if sign else checksum
+    members["sha256"] = checksum(members) if sign else stored
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)

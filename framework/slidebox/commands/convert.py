@@ -6,7 +6,7 @@ from typing import Any
 
 from slidebox.core.converter import Converter
 from slidebox.core.detector import Detector
-from slidebox.models import load
+from slidebox.models.reading import as_detector
 from slidebox.specs.structure import structure
 from slidebox.support.outputs import refuse_to_replace, write_whole
 
@@ -29,8 +29,7 @@ def export_model(
 ) -> None:
     """Write a detector in another library's format."""
     writer, path = structure(converter, Converter), Path(out)
-    detector = model if isinstance(model, Detector) else load(model)
-    content = writer.write(detector.single(), path.suffix)
+    content = writer.write(as_detector(model).single(), path.suffix)
     if path.exists() and not (path.is_file() and writer.wrote(path)):
         raise refuse_to_replace(path)
     write_whole({path: content})

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import groupby, zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from attrs import evolve
@@ -15,7 +14,8 @@ from slidebox.commands.search import Answer, Item, Options, Searched, search_sti
 from slidebox.core.detector import Detector
 from slidebox.images.files import SUFFIXES, list_files
 from slidebox.images.video import VIDEO_SUFFIXES, is_video
-from slidebox.models import load, model_bytes
+from slidebox.models.reading import as_detector, model_from_bytes
+from slidebox.models.writing import model_bytes
 from slidebox.reports.drawing import drawing_names
 from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
@@ -52,7 +52,7 @@ def detect(
     A multi-view model takes an image, or a folder of frames, from each of its cameras. An instant
     goes by the name of its first frame.
     """
-    detector = model if isinstance(model, Detector) else load(model)
+    detector = as_detector(model)
     given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     if rig := detector.pipeline.scanner.rig:
         paths = list_instants(given, len(rig.cameras))
@@ -111,10 +111,7 @@ def _on_cluster(
 
 
 def _search_batch(options: Options, start: Path, batch: list[Item], model: bytes) -> list[Answer]:
-    try:
-        detector = _unpacked(model)
-    except SlideboxError as error:
-        raise SlideboxError(from_worker(str(error))) from None
+    detector = _unpacked(model)
     return [
         (evolve(searched, error=searched.error and from_worker(searched.error)), drawing)
         for searched, drawing in map(partial(search_still, detector, options, start), batch)
@@ -124,12 +121,11 @@ def _search_batch(options: Options, start: Path, batch: list[Item], model: bytes
 @lru_cache(maxsize=1)
 def _unpacked(model: bytes) -> Detector:
     """A model travels as its file, so that a worker without its plugins can name them."""
-    with TemporaryDirectory() as folder:
-        (path := Path(folder, "model.slidebox")).write_bytes(model)
-        try:
-            return load(path)
-        except SlideboxError as error:
-            raise SlideboxError(str(error).replace(f" {path}", "")) from None
+    try:
+        return model_from_bytes(model)
+    except SlideboxError as error:
+        message = f"Cannot load the model: {str(error).rstrip('.')}."
+        raise SlideboxError(from_worker(message)) from None
 
 
 def _expand(inputs: Iterable[Path], draw: PathLike | None) -> list[Path]:

@@ -14,7 +14,7 @@ from slidebox.data.sources import choose_label, class_names, of_class, read_sour
 from slidebox.evaluation.jsonl import read_detections
 from slidebox.evaluation.protocol import Protocol, Trial
 from slidebox.evaluation.trials import assess, require_objects, run_trial
-from slidebox.models import load
+from slidebox.models.reading import as_detector
 from slidebox.specs.spec import Evaluation, Source
 from slidebox.specs.structure import structure
 from slidebox.support.errors import SlideboxError
@@ -40,7 +40,7 @@ def evaluate(
         raise SlideboxError(f"There is no {labels}.")
     detector = None
     if isinstance(model, Detector) or Path(model).suffix.lower() != ".jsonl":
-        detector = model if isinstance(model, Detector) else load(model)
+        detector = as_detector(model)
     own = detector.experiment.get("evaluation") if detector and not protocols else None
 
     samples = read_sources([Source(os.fspath(labels), split=split)], Path())

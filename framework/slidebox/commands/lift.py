@@ -12,7 +12,7 @@ from slidebox.cameras.views import Rig, Views
 from slidebox.core.detector import Detector
 from slidebox.core.pipeline import Pipeline
 from slidebox.data.sample import Sample
-from slidebox.models import load
+from slidebox.models.reading import as_detector
 from slidebox.specs.structure import structure, unstructure
 from slidebox.support.errors import SlideboxError
 
@@ -33,7 +33,7 @@ def lift(
     `cameras` may be a calibration's path. `region` is the low corner and then the high corner,
     and `size` the object's extent in X, Y and Z, in the calibration's units.
     """
-    flat = (model if isinstance(model, Detector) else load(model)).single()
+    flat = as_detector(model).single()
     if flat.pipeline.scanner.dimensions != 2:
         raise SlideboxError("Only a 2D model can be lifted.")
     rig = Rig(read_cameras(cameras) if isinstance(cameras, str | os.PathLike) else tuple(cameras))

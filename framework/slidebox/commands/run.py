@@ -14,7 +14,7 @@ from slidebox.data.scenes import check_images
 from slidebox.data.sources import choose_label, of_class, read_sources
 from slidebox.evaluation.jsonl import detections_line
 from slidebox.evaluation.trials import assess, require_objects, run_trial
-from slidebox.models import model_bytes
+from slidebox.models.writing import model_bytes
 from slidebox.reports.run import run_report
 from slidebox.reports.subject import Subject
 from slidebox.specs.files import (

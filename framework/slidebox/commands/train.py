@@ -18,7 +18,7 @@ from slidebox.data.sources import (
     recognise,
 )
 from slidebox.evaluation.trials import require_objects
-from slidebox.models import claim_model, model_bytes
+from slidebox.models.writing import claim_model, model_bytes
 from slidebox.planning.fitting import Fitted, fit_on_all, fit_once
 from slidebox.planning.plan import plan
 from slidebox.planning.spec_files import claim_spec, spec_paths, stamped

@@ -134,7 +134,7 @@ class Detector:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file. It replaces an earlier model there, but no other file."""
-        from slidebox.models import save  # which imports this module
+        from slidebox.models.writing import save  # which imports this module
 
         save(self, path)
 

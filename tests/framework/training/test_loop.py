@@ -6,7 +6,7 @@ from attrs import evolve
 
 import slidebox
 from slidebox import Rows, Sample, SlideboxError, Tally, iou
-from slidebox.models import model_bytes
+from slidebox.models.writing import model_bytes
 from slidebox.specs.spec import Threshold
 from slidebox.training.negatives import hard_negatives, is_background
 from slidebox.training.validation import choose_threshold, hold_back
