@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 from attrs import evolve
-from timing import data_folder, header, race, row
+from timing import data_folder, header, race, versus
 
 import slidebox
 
@@ -21,7 +21,7 @@ def model_and_test_data(name, model):
     spec, data = EXPERIMENTS / name, data_folder()
     with tempfile.TemporaryDirectory() as folder:
         detector = slidebox.load(model) if model else slidebox.run(spec, data, folder).detector
-    return detector, slidebox.read_sources(slidebox.load_spec(spec).data.test, Path(data))
+    return detector, slidebox.read_sources(slidebox.load_spec(spec).data.test, data)
 
 
 def terrace(model):
@@ -35,9 +35,9 @@ def terrace(model):
     def peer():
         return [hog.detectMultiScale(frame, winStride=(8, 8), scale=1.05) for frame in bgr]
 
-    header("OpenCV")
+    header("Task", "slidebox", "OpenCV", "Ratio")
     ours = partial(detector.detect, frames, threads=1)
-    row("Terrace, four views of 360x288, one thread", *race(ours, peer))
+    versus("Terrace, four views of 360x288, one thread", *race(ours, peer))
 
 
 def room(model):
@@ -55,10 +55,9 @@ def room(model):
             f"| {effort.recall:.3f} | {effort.precision:.3f} |"
         )
     unfocused = evolve(detector, pipeline=evolve(detector.pipeline, scanner=whole.scanner))
-    print()
-    header("No focus")
+    header("Task", "With the focus", "Without", "Ratio")
     sides = (partial(each.detect, samples[0].image, threads=1) for each in (detector, unfocused))
-    row("The room, four views of 320x240, one thread", *race(*sides))
+    versus("The room, four views of 320x240, one thread", *race(*sides))
 
 
 if __name__ == "__main__":

@@ -1,29 +1,38 @@
-"""What the benchmarks share: inputs, a fair clock and a table."""
+"""What the benchmarks share: inputs, a fair clock and tables."""
 
 import os
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import skimage.data
 from PIL import Image
 
+SIZES = (160, 120), (640, 480), (3840, 2160)
+SLIDEBOX = sys.executable, "-m", "slidebox"
 
-def photo(width, height):
-    """A colour photo of scikit-image's, tiled rather than blurred when it is too small."""
-    source = skimage.data.stereo_motorcycle()[0]
-    if width <= source.shape[1] and height <= source.shape[0]:
-        return np.array(Image.fromarray(source).resize((width, height)))
-    padding = [(0, max(height - source.shape[0], 0)), (0, max(width - source.shape[1], 0)), (0, 0)]
-    return np.pad(source, padding, "reflect")[:height, :width].copy()
+
+def photo(width, height, colour=True):
+    """Four of scikit-image's photos as one, repeated rather than blurred where it is too small."""
+    sources = (skimage.data.astronaut, skimage.data.coffee, skimage.data.rocket, skimage.data.cat)
+    a, b, c, d = (np.array(Image.fromarray(source()).resize((480, 360))) for source in sources)
+    mosaic = Image.fromarray(np.vstack([np.hstack([a, b]), np.hstack([c, d])]))
+    mosaic = mosaic if colour else mosaic.convert("L")
+    if width <= mosaic.width and height <= mosaic.height:
+        return np.array(mosaic.resize((width, height)))
+    repeats = height // mosaic.height + 1, width // mosaic.width + 1, *[1] * colour
+    return np.tile(mosaic, repeats)[:height, :width].copy()
 
 
 def data_folder():
     if "SLIDEBOX_DATA" not in os.environ:
         raise SystemExit("Set SLIDEBOX_DATA to the folder of data sets; see docs/data.md.")
-    return os.environ["SLIDEBOX_DATA"]
+    return Path(os.environ["SLIDEBOX_DATA"]).resolve()
 
 
-def race(*sides, seconds=3.0, least=3):
+def race(*sides, seconds=1.5, least=3):
     """The median time of each side, after a warm-up.
 
     They take turns, so that drift hits all. A turn is several calls if they are short, since a
@@ -33,22 +42,42 @@ def race(*sides, seconds=3.0, least=3):
     for side in sides:
         side()
     deadline = time.perf_counter() + seconds
-    while len(times[0]) < least or time.perf_counter() < deadline:
+    while min(map(len, times)) < least or time.perf_counter() < deadline:
         for side, own in zip(sides, times, strict=True):
-            turn_ends = time.perf_counter() + 0.15
+            turn_ends = time.perf_counter() + 0.1
             while (started := time.perf_counter()) < turn_ends:
                 side()
                 own.append(time.perf_counter() - started)
     return [float(np.median(own)) for own in times]
 
 
-def header(peer="Peer"):
-    print(f"| Task | slidebox | {peer} | Ratio |\n|---|--:|--:|--:|")
+def command(*words, **environment):
+    """A side for `race` that runs a program."""
+    options = {"check": True, "capture_output": True, "env": os.environ | environment}
+    return lambda: subprocess.run(list(map(str, words)), **options)
 
 
-def row(task, ours, theirs=None):
-    def shown(seconds):
-        return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+def shown(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
-    peer = f"{shown(theirs)} | {theirs / ours:.2f}x" if theirs else " | "
-    print(f"| {task} | {shown(ours)} | {peer} |", flush=True)
+
+def ratio(ours, theirs):
+    return f"{theirs / ours:.1f}x" if theirs < 20 * ours else f"{theirs / ours:.0f}x"
+
+
+def cell(ours, theirs=None):
+    """Our time, and how many times as long the peer takes."""
+    return f"{shown(ours)}, {ratio(ours, theirs)}" if theirs else shown(ours)
+
+
+def header(*titles):
+    print("", f"| {' | '.join(titles)} |", "|---" + "|--:" * (len(titles) - 1) + "|", sep="\n")
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def versus(task, ours, theirs):
+    """A row under `header(task, "slidebox", peer, "Ratio")`."""
+    row(task, shown(ours), shown(theirs), ratio(ours, theirs))

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from timing import data_folder, header, race, row
+from timing import data_folder, header, race, versus
 
 import slidebox
 
@@ -26,8 +26,8 @@ def faces(data, scratch):
         lambda: slidebox.train(training, ours, jobs=THREADS),
         lambda: dlib.train_simple_object_detector(training, theirs, options),
     )
-    header("dlib")
-    row(f"Train on 4 photos of faces, {THREADS} threads", *times)
+    header("Task", "slidebox", "dlib", "Ratio")
+    versus(f"Train on 4 photos of faces, {THREADS} threads", *times)
     print(
         f"\nAP on the test photos: {slidebox.evaluate(ours, test)['ap']:.3f}; dlib, by its own "
         f"measure: {dlib.test_simple_object_detector(test, theirs).average_precision:.3f}\n"
@@ -68,4 +68,4 @@ if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         # Cells first: a child's peak starts from its parent's, which dlib would raise.
         for benchmark in (cells, faces):
-            benchmark(Path(data_folder()).resolve(), Path(folder))
+            benchmark(data_folder(), Path(folder))

@@ -1,0 +1,41 @@
+"""Print the tables of docs/performance.md: `python experiments/benchmarks [GROUP]...`
+
+It needs the extra `benchmarks`, SLIDEBOX_DATA and two idle cores. Each group is a script beside
+this one, and runs in a process of its own.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+GROUPS = {
+    "detection": ["detection.py"],
+    "avx2": ["detection.py", "--usual"],
+    "sliding-box": ["sliding_box.py"],
+    "descriptors": ["descriptors.py"],
+    "learners": ["learners.py"],
+    "suppressors": ["suppressors.py"],
+    "evaluation": ["evaluation.py"],
+    "train": ["train.py"],
+    "command-line": ["command_line.py"],
+    "scale": ["scale.py"],
+    "sweeps": ["sweep_workers.py"],
+}
+AVX2_ONLY = {
+    "NUMBA_CPU_NAME": "x86-64-v3",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "OPENCV_IPP": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+}
+
+if unknown := set(sys.argv[1:]) - set(GROUPS):
+    sys.exit(f"There is no group {', '.join(unknown)}. Choose from: {', '.join(GROUPS)}.")
+failed = False
+for group in sys.argv[1:] or GROUPS:
+    print(f"\n## {group}\n", flush=True)
+    script, *arguments = GROUPS[group]
+    command = [sys.executable, Path(__file__).with_name(script), *arguments]
+    failed |= subprocess.call(command, env=os.environ | (AVX2_ONLY if group == "avx2" else {})) != 0
+sys.exit(failed)

@@ -1,0 +1,27 @@
+import numpy as np
+
+from slidebox import Classifier, Rows, TrainingSet, structure
+
+
+def crossed(seed, count=2000):
+    """Positive where two features have the same sign, which no line separates."""
+    rows = np.random.default_rng(seed).normal(size=(count, 6)).astype(np.float32)
+    return TrainingSet(rows * 0.01 + 5, rows[:, 0] * rows[:, 1] > 0, np.arange(count))
+
+
+def test_it_learns_what_a_line_cannot_at_any_scale_of_the_features():
+    scorer = structure({"name": "perceptron", "dropout": 0, "epochs": 40}, Classifier).fit(
+        crossed(0)
+    )
+    fresh = crossed(1)
+    assert ((scorer.score(Rows(fresh.rows)) > 0) == fresh.positive).mean() > 0.9
+
+
+def test_scores_are_log_odds():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(8000, 2)).astype(np.float32)
+    positive = rng.random(8000) < 1 / (1 + np.exp(1 - 2 * rows[:, 0]))
+    table = {"name": "perceptron", "dropout": 0, "epochs": 30}
+    scorer = structure(table, Classifier).fit(TrainingSet(rows, positive, np.arange(8000)))
+    probes = np.array([[-0.5, 0], [0.5, 0], [1, 0]], np.float32)
+    np.testing.assert_allclose(scorer.score(Rows(probes)), [-2, 0, 1], atol=0.35)
