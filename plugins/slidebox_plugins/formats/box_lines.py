@@ -6,8 +6,10 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import Mark, parameter, read_text
-from slidebox_plugins.formats.common import corners, images_near, leaving_out
+from slidebox import Mark, parameter
+from slidebox_plugins.formats.common.finding import images_near
+from slidebox_plugins.formats.common.reading import content_lines, leaving_out
+from slidebox_plugins.formats.common.values import corners
 from slidebox_plugins.formats.one_file import Entry, OneFile
 
 
@@ -27,10 +29,8 @@ class BoxLines(OneFile):
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
         index = images_near(file, self.images)
         marks: dict[Path, list[Mark]] = {}
-        for number, line in enumerate(read_text(file).splitlines(), 1):
-            if not line.strip() or line.lstrip().startswith("#"):
-                continue
-            name, *box = line.strip().rsplit(maxsplit=4)
+        for number, line in content_lines(file):
+            name, *box = line.rsplit(maxsplit=4)
             with leaving_out(f"{file}, line {number}:", problems):
                 if len(box) < 4:
                     raise ValueError("it is not a name and four numbers")

@@ -5,17 +5,16 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, Mark, Sample, labelled_image, parameter, read_text
-from slidebox_plugins.formats.common import (
+from slidebox import DataFormat, Mark, Sample, labelled_image, parameter
+from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,
-    corners,
     images_near,
     label_files,
-    leaving_out,
-    of_split,
-    read_labelled,
 )
+from slidebox_plugins.formats.common.reading import content_lines, leaving_out, read_labelled
+from slidebox_plugins.formats.common.splits import of_split
+from slidebox_plugins.formats.common.values import corners
 
 
 @frozen(kw_only=True)
@@ -38,13 +37,12 @@ class ClassLines(DataFormat):
 
         def sample(file: Path) -> Sample:
             image, marks = images.find(str(file)), []
-            for number, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
-                if line and not line.startswith("#"):
-                    with leaving_out(f"{file}, line {number}:", problems):
-                        label, *box = line.removesuffix(" difficult").rsplit(maxsplit=4)
-                        if len(box) < 4:
-                            raise ValueError("it is not a class and four numbers")
-                        marks.append(Mark(corners(box), label, line.endswith(" difficult")))
+            for number, line in content_lines(file):
+                with leaving_out(f"{file}, line {number}:", problems):
+                    label, *box = line.removesuffix(" difficult").rsplit(maxsplit=4)
+                    if len(box) < 4:
+                        raise ValueError("it is not a class and four numbers")
+                    marks.append(Mark(corners(box), label, line.endswith(" difficult")))
             return labelled_image(image, marks, file, problems)
 
         files = of_split(label_files(path, ".txt"), path, split, stems=False)

@@ -6,7 +6,8 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import Mark
-from slidebox_plugins.formats.common import flag, from_size, leaving_out, number, read_json, upright
+from slidebox_plugins.formats.common.reading import leaving_out, read_json
+from slidebox_plugins.formats.common.values import flag, from_size, number, upright
 from slidebox_plugins.formats.one_file import Entry, OneFile
 
 

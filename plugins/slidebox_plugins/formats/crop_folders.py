@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import DataFormat, Sample, SlideboxError
-from slidebox_plugins.formats.common import no_split, split_key
+from slidebox_plugins.formats.common.splits import no_split, split_key
 from slidebox_plugins.formats.crops import Crops
 from slidebox_plugins.formats.negatives import Negatives
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import DataFormat, Sample, image_size, list_images, parameter
-from slidebox_plugins.formats.common import read_each
+from slidebox_plugins.formats.common.reading import read_each
 
 
 @frozen(kw_only=True)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from attrs import frozen
 
 from slidebox import Mark, parameter, read_text
-from slidebox_plugins.formats.common import corners, flag, from_size, leaving_out, number
+from slidebox_plugins.formats.common.reading import leaving_out
+from slidebox_plugins.formats.common.values import corners, flag, from_size, number
 from slidebox_plugins.formats.one_file import Entry, OneFile
 
 TITLE_ROWS = 20

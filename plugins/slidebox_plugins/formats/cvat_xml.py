@@ -7,16 +7,8 @@ from xml.etree.ElementTree import Element
 from attrs import frozen
 
 from slidebox import Mark
-from slidebox_plugins.formats.common import (
-    around,
-    corners,
-    flag,
-    from_size,
-    leaving_out,
-    number,
-    read_xml,
-    upright,
-)
+from slidebox_plugins.formats.common.reading import leaving_out, read_xml
+from slidebox_plugins.formats.common.values import around, corners, flag, from_size, number, upright
 from slidebox_plugins.formats.one_file import Entry, OneFile
 
 

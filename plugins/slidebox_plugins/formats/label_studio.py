@@ -9,15 +9,8 @@ from urllib.parse import unquote
 from attrs import frozen
 
 from slidebox import Mark
-from slidebox_plugins.formats.common import (
-    around,
-    from_size,
-    leaving_out,
-    number,
-    read_json,
-    scaled,
-    upright,
-)
+from slidebox_plugins.formats.common.reading import leaving_out, read_json
+from slidebox_plugins.formats.common.values import around, from_size, number, scaled, upright
 from slidebox_plugins.formats.one_file import Entry, OneFile
 
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|bmp|gif|tiff?|webp)\b", re.IGNORECASE)

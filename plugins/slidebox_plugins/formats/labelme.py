@@ -9,21 +9,15 @@ from typing import Any
 from attrs import frozen
 
 from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter, read_bytes
-from slidebox_plugins.formats.common import (
+from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
-    Corners,
     any_starts,
-    around,
-    flag,
-    from_size,
     images_near,
     label_files,
-    leaving_out,
-    number,
-    of_split,
-    read_json,
-    read_labelled,
 )
+from slidebox_plugins.formats.common.reading import leaving_out, read_json, read_labelled
+from slidebox_plugins.formats.common.splits import of_split
+from slidebox_plugins.formats.common.values import Corners, around, flag, from_size, number
 
 
 @frozen(kw_only=True)

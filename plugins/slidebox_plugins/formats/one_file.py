@@ -17,21 +17,16 @@ from slidebox import (
     labelled_image,
     parameter,
 )
-from slidebox_plugins.formats.common import (
+from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
-    WRONG_SHAPE,
-    add_once,
     find_image,
     images_near,
     label_files,
-    leaving_out,
-    no_split,
-    of_split,
-    reason,
-    scaled,
-    split_key,
     start_of,
 )
+from slidebox_plugins.formats.common.reading import WRONG_SHAPE, add_once, leaving_out, reason
+from slidebox_plugins.formats.common.splits import no_split, of_split, split_key
+from slidebox_plugins.formats.common.values import scaled
 
 
 class Entry(NamedTuple):

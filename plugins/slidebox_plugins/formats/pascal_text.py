@@ -8,14 +8,14 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter
-from slidebox_plugins.formats.common import (
+from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,
-    corners,
     images_near,
     label_files,
-    read_labelled,
 )
+from slidebox_plugins.formats.common.reading import read_labelled
+from slidebox_plugins.formats.common.values import corners
 
 PAIR = r"\(\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)"
 BOX = re.compile(rf'Bounding box for object \d+ "(?:PAS)?([^"]*)".*:\s*{PAIR}\s*-\s*{PAIR}')

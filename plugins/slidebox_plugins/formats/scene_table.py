@@ -24,10 +24,10 @@ from slidebox import (
     read_cameras,
     read_text,
     structure,
-    suggest,
     triangulate,
 )
-from slidebox_plugins.formats.common import number
+from slidebox_plugins.formats.common.splits import no_split
+from slidebox_plugins.formats.common.values import number
 from slidebox_plugins.formats.instants import Frames, sound
 
 Vector = tuple[float, float, float]
@@ -123,7 +123,7 @@ def _of_split(
     """A frame is in a split whole, even if only one of its rows says so."""
     splits = {row["split"] for _, row in rows if "split" in row}
     if split and split not in splits:
-        raise SlideboxError(f"{table} has no split '{split}'. {suggest(split, splits)}")
+        raise no_split(table, split, splits)
     frames = {row.get("frame") for _, row in rows if not split or row.get("split") == split}
     return [(line, row) for line, row in rows if row.get("frame") in frames]
 

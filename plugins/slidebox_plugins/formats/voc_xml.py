@@ -19,22 +19,20 @@ from slidebox import (
     read_bytes,
     read_text,
 )
-from slidebox_plugins.formats.common import (
+from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
-    Corners,
     any_starts,
+    images_near,
+    label_files,
+)
+from slidebox_plugins.formats.common.reading import leaving_out, read_each, read_labelled, read_xml
+from slidebox_plugins.formats.common.splits import no_split, of_split
+from slidebox_plugins.formats.common.values import (
+    Corners,
     corners,
     flag,
     from_size,
-    images_near,
-    label_files,
-    leaving_out,
-    no_split,
     number,
-    of_split,
-    read_each,
-    read_labelled,
-    read_xml,
     upright,
 )
 

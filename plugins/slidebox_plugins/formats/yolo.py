@@ -20,22 +20,17 @@ from slidebox import (
     parameter,
     read_text,
 )
-from slidebox_plugins.formats.common import (
+from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,
-    around,
-    from_size,
     images_near,
     label_files,
-    leaving_out,
-    number,
-    of_split,
-    read_each,
-    scaled,
-    split_key,
     start_of,
     without_labels,
 )
+from slidebox_plugins.formats.common.reading import content_lines, leaving_out, read_each
+from slidebox_plugins.formats.common.splits import of_split, split_key
+from slidebox_plugins.formats.common.values import around, from_size, number, scaled
 
 FRACTION = r"[ \t]+-?(0?[.,]\d+|[01]([.,]\d+)?|\d\.\d+[eE]-\d+)"
 LINE = rf"(^|[\r\n])[ \t]*\d+(\.0*)?(?![ \t01]*([\r\n]|$))({FRACTION}){{4}}(\s|$)"
@@ -76,10 +71,9 @@ class Yolo(DataFormat):
         def sample(file: Path) -> Sample:
             image, marks = images.find(str(file)), []
             size = image_size(image)
-            for index, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
-                if line and not line.startswith("#"):
-                    with leaving_out(f"{file}, line {index}:", problems):
-                        marks.append(_mark(line, names, size, "kpt_shape" in settings))
+            for index, line in content_lines(file):
+                with leaving_out(f"{file}, line {index}:", problems):
+                    marks.append(_mark(line, names, size, "kpt_shape" in settings))
             return labelled_image(image, marks, file, problems)
 
         if split is None:
