@@ -37,6 +37,6 @@ def list_instants(inputs: Sequence[Path], cameras: int) -> list[tuple[Path, ...]
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    """C2 before C10."""
-    found = [path for path in folder.glob("[!.]*") if path.is_dir()]
-    return sorted(found, key=lambda path: (len(path.name), path.name))
+    """Those with images, in the order that a calibration's files are read in: C2 before C10."""
+    paths = (image.relative_to(folder).parts for image in list_images(folder))
+    return list(dict.fromkeys(folder / parts[0] for parts in paths if len(parts) > 1))
