@@ -1,6 +1,7 @@
 """Training one detector of a plan, and measuring it on images that it has not seen."""
 
 import logging
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -61,7 +62,7 @@ def fit_on_all(task: Task, jobs: int | None) -> Fitted:
         return _unmeasured(task, jobs)
     protocols = task.specs[0].evaluation.protocols
     merits = [assess(trial, protocols).metrics[protocols[0].headline] for trial in trials]
-    best = merits.index(max(merits))
+    best = merits.index(min(merits) if protocols[0].lower_is_better else max(merits))
     spec, trial = task.specs[best], trials[best]
     detector = _fit_all(spec, task.samples, task.label, jobs)
     trial = set_operating_point(spec, evolve(trial, detector=detector))
@@ -81,25 +82,26 @@ def _folds(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
 def _held_back(spec: Spec, task: Task, folds: list[list[Sample]], jobs: int | None) -> Trial:
     found: list[Detections] = []
     for fold in folds:
-        rest = [sample for sample in task.samples if sample not in fold]
+        held = set(fold)
+        rest = [sample for sample in task.samples if sample not in held]
         detector = _fit_all(spec, rest, task.label, jobs)
         found += run_trial(detector, fold, jobs, "Validating").require_found()
     return Trial([sample for fold in folds for sample in fold], found)
 
 
 def _fit_all(spec: Spec, samples: Sequence[Sample], label: str, jobs: int | None) -> Detector:
+    spec = evolve(spec, data=evolve(spec.data, validation=0))
     with _quiet_loop():
-        return fit(
-            evolve(spec, data=evolve(spec.data, validation=0)), samples, label, jobs
-        ).detector
+        return fit(spec, samples, label, jobs).detector
 
 
 @contextmanager
 def _quiet_loop() -> Iterator[None]:
     """The loop would count its rounds many times over, and warn that it holds nothing back."""
+    loop = fit.__code__.co_filename, threading.get_ident()  # other threads may be training too
 
     def from_elsewhere(record: logging.LogRecord) -> bool:
-        return record.funcName not in ("fit", "_bootstrap")
+        return (record.pathname, record.thread) != loop
 
     log.addFilter(from_elsewhere)
     try:
