@@ -1,4 +1,4 @@
-"""Commands for other libraries' models."""
+"""Commands that make one model of another."""
 
 from pathlib import Path
 from typing import Annotated
@@ -27,3 +27,21 @@ def import_model(
 def export_model(converter: ConverterName, model: Model, output: Output) -> None:
     """Write a model in another library's format."""
     slidebox.export_model(converter, model, output)
+
+
+@app.command()
+def lift(
+    model: Annotated[str, Argument(help="A 2D model.")],
+    calibration: Annotated[Path, Argument(help="A calibration file or folder.")],
+    out: Annotated[Path, Option("--out", "-o", help="The multi-view model to write.")],
+    region: Annotated[
+        tuple[float, float, float, float, float, float],
+        Option(help="The low corner's X, Y and Z, then the high corner's."),
+    ],
+    size: Annotated[tuple[float, float, float], Option(help="The object's extent in X, Y and Z.")],
+    volume: Annotated[str, Option(help="box, on the region's floor, or sphere.")] = "box",
+    step: Annotated[float | None, Option(help="Between volumes; half a width by default.")] = None,
+    pool: Annotated[str, Option(help="mean, median, min or max of the views' scores.")] = "mean",
+) -> None:
+    """Use a 2D model on a rig of cameras, with no training."""
+    slidebox.lift(model, calibration, region, size, volume, step, pool).save(out)

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.experiments import Scheduler
-from slidebox.cli.options import Jobs, Model
+from slidebox.cli.options import Jobs, Model, Scheduler
 from slidebox.cli.printing import Layout, print_detections
 from slidebox.support.errors import SlideboxError
 

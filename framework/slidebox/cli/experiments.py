@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs
+from slidebox.cli.options import Jobs, Scheduler
 from slidebox.support.errors import SlideboxError
 
 app = Typer()
@@ -17,9 +17,6 @@ Data = Annotated[Path | None, Option(help="What the spec's data paths are relati
 Out = Annotated[Path | None, Option(help="The output folder; runs/NAME by default.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=TOML_VALUE", help="Change a key of the spec.")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:8786.")
 ]
 
 

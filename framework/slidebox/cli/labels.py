@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs
+from slidebox.cli.options import Jobs, Labels, Split
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
 
@@ -17,8 +17,8 @@ app = Typer()
 @app.command()
 def evaluate(
     model: Annotated[str, Argument(help="A model file, or a .jsonl file of detections.")],
-    labels: Annotated[Path, Argument(help="A label file or folder.")],
-    split: Annotated[str | None, Option(help="One of the data set's own splits.")] = None,
+    labels: Labels,
+    split: Split = None,
     protocol: Annotated[
         list[str] | None, Option(help="A protocol's name; the model's own by default.")
     ] = None,
@@ -33,8 +33,8 @@ def evaluate(
 
 @app.command()
 def check(
-    labels: Annotated[Path, Argument(help="A label file or folder.")],
-    split: Annotated[str | None, Option(help="One of the data set's own splits.")] = None,
+    labels: Labels,
+    split: Split = None,
     format: Annotated[str | None, Option(help="A format's name; recognised by default.")] = None,
     draw: Annotated[Path, Option(help="A folder for drawings of multi-view data.")] = Path("check"),
     jobs: Jobs = None,
@@ -62,21 +62,3 @@ def check(
 def _print_spreads(spreads: dict[str, list[float]], indent: int) -> None:
     for name, (least, median, most) in spreads.items():
         print(f"{' ' * indent}{name}: {least:g} to {most:g}, median {median:g}")
-
-
-@app.command()
-def lift(
-    model: Annotated[str, Argument(help="A 2D model.")],
-    calibration: Annotated[Path, Argument(help="A calibration file or folder.")],
-    out: Annotated[Path, Option("--out", "-o", help="The multi-view model to write.")],
-    region: Annotated[
-        tuple[float, float, float, float, float, float],
-        Option(help="The low corner's X, Y and Z, then the high corner's."),
-    ],
-    size: Annotated[tuple[float, float, float], Option(help="The object's extent in X, Y and Z.")],
-    volume: Annotated[str, Option(help="box, on the region's floor, or sphere.")] = "box",
-    step: Annotated[float | None, Option(help="Between volumes; half a width by default.")] = None,
-    pool: Annotated[str, Option(help="mean, median, min or max of the views' scores.")] = "mean",
-) -> None:
-    """Use a 2D model on a rig of cameras, with no training."""
-    slidebox.lift(model, calibration, region, size, volume, step, pool).save(out)

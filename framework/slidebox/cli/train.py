@@ -6,10 +6,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs, Output
+from slidebox.cli.options import Jobs, Labels, Output, Split
 from slidebox.support.escaping import printable
 
 if TYPE_CHECKING:
@@ -20,12 +20,12 @@ app = Typer()
 
 @app.command()
 def train(
-    labels: Annotated[Path, Argument(help="A label file or folder.")],
+    labels: Labels,
     output: Output,
     label: Annotated[
         list[str] | None, Option(help="A class to detect; repeat for more. All by default.")
     ] = None,
-    split: Annotated[str | None, Option(help="One of the data set's own splits.")] = None,
+    split: Split = None,
     spec: Annotated[Path | None, Option(help="Train by this spec, and choose nothing.")] = None,
     jobs: Jobs = None,
 ) -> None:

@@ -103,7 +103,5 @@ def _draw(instants: Sequence[Sample], path: Path) -> list[Path]:
     chosen = np.unique(np.linspace(0, len(instants) - 1, DRAWN).round().astype(int))
     named = {f"instant-{index + 1}.jpg": instants[index] for index in chosen}
     files = {name: drawn_file(draw_views(s.image, s.boxes), name) for name, s in named.items()}
-    folder = OutputFolder(path)
-    folder.claim(list(files))
-    folder.write(files)
+    OutputFolder(path).write(files)
     return [path / name for name in files]

@@ -9,7 +9,7 @@ import numpy as np
 
 from slidebox.core.detector import Detector
 from slidebox.core.ensemble import Ensemble
-from slidebox.data.sample import Sample
+from slidebox.data.sample import Sample, object_classes
 from slidebox.data.sources import choose_label, class_names, of_class, read_sources
 from slidebox.evaluation.jsonl import read_detections
 from slidebox.evaluation.protocol import Protocol, Trial
@@ -41,11 +41,11 @@ def evaluate(
     detector = None
     if isinstance(model, Detector) or Path(model).suffix.lower() != ".jsonl":
         detector = as_detector(model)
-    own = detector.experiment.get("evaluation") if detector and not protocols else None
+    own_rules = detector.experiment.get("evaluation") if detector and not protocols else None
 
     samples = read_sources([Source(os.fspath(labels), split=split)], Path())
     usual = DEFAULT_PROTOCOLS[samples[0].boxes.shape[1] // 2]
-    rules = structure(own or {"protocols": list(protocols or usual)}, Evaluation)
+    rules = structure(own_rules or {"protocols": list(protocols or usual)}, Evaluation)
     names = class_names(samples)
     found = None if detector else read_detections(Path(str(model)), samples)
     recorded = {str(name) for detections in found or () for name in detections.labels}
@@ -75,7 +75,7 @@ def evaluate(
 
 def _labelled(classes: Sequence[str], samples: Sequence[Sample]) -> list[str]:
     """Those that some object belongs to."""
-    present = {str(name) for sample in samples for name in sample.labels[~sample.ignored]}
+    present = object_classes(samples)
     return [name for name in classes if name and name in present]
 
 

@@ -59,9 +59,8 @@ def search_still(detector: Detector, options: Options, start: Path, item: Item) 
             drawn = draw_detections(pixels, found) if drawing else None
     except SlideboxError as error:
         return _failure(source, error), None
-    return Searched(str(source), found, size=size), drawn_file(
-        drawn, drawing
-    ) if drawn and drawing else None
+    file = drawn_file(drawn, drawing) if drawn and drawing else None
+    return Searched(str(source), found, size=size), file
 
 
 def search_video(

@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from slidebox.core.detector import Detector
 from slidebox.core.ensemble import Ensemble
-from slidebox.data.sample import Sample
+from slidebox.data.sample import Sample, object_classes
 from slidebox.data.scenes import check_images
 from slidebox.data.sources import (
     choose_label,
@@ -97,8 +97,7 @@ def train(
 def _classes(samples: Sequence[Sample], wanted: Sequence[str], path: Path) -> list[str]:
     require_objects(samples, str(path))
     if not wanted:
-        counted = {str(name) for sample in samples for name in sample.labels[~sample.ignored]}
-        return sorted(counted - {""}) or [choose_label(samples, None)]
+        return sorted(object_classes(samples) - {""}) or [choose_label(samples, None)]
     if len(set(wanted)) > 1 and not class_names(samples):
         raise SlideboxError(f"The boxes of {path} have no classes, so give at most one label.")
     names = [choose_label(samples, name) for name in dict.fromkeys(wanted)]

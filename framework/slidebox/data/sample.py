@@ -1,5 +1,6 @@
 """One labelled input."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -58,3 +59,8 @@ class Sample:
     @property
     def ignore_regions(self) -> Boxes:
         return self.boxes[self.ignored]
+
+
+def object_classes(samples: Iterable[Sample]) -> set[str]:
+    """The classes of the boxes that count, with empty text if some have none."""
+    return {str(name) for sample in samples for name in sample.labels[~sample.ignored]}

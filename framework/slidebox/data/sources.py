@@ -8,7 +8,7 @@ import numpy as np
 from attrs import evolve
 
 from slidebox.data.format import DataFormat
-from slidebox.data.sample import Sample
+from slidebox.data.sample import Sample, object_classes
 from slidebox.data.shapes import odd_boxes
 from slidebox.images.files import list_files
 from slidebox.registry import installed
@@ -104,7 +104,7 @@ def class_names(samples: Iterable[Sample]) -> list[str]:
 def choose_label(samples: Sequence[Sample], wanted: str | None) -> str:
     """The class to detect."""
     names = class_names(samples)
-    unnamed = any((sample.labels[~sample.ignored] == "").any() for sample in samples)
+    unnamed = "" in object_classes(samples)
     if wanted is None and len(names) > 1:
         raise SlideboxError(f"There are several classes; choose one of: {', '.join(names)}.")
     if wanted is not None and names and wanted not in names and not unnamed:

@@ -6,7 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox.core.boxes import sizes
-from slidebox.data.sample import Sample
+from slidebox.data.sample import Sample, object_classes
 from slidebox.data.shapes import aspects
 
 
@@ -24,7 +24,7 @@ class ClassSummary:
 
 def summarise(samples: Sequence[Sample]) -> dict[str, ClassSummary]:
     summaries = {}
-    for name in sorted({str(n) for sample in samples for n in sample.labels[~sample.ignored]}):
+    for name in sorted(object_classes(samples)):
         each = [sample.boxes[(sample.labels == name) & ~sample.ignored] for sample in samples]
         boxes, images = np.vstack(each), sum(bool(len(own)) for own in each)
         table = np.column_stack([sizes(boxes), aspects(boxes)])

@@ -50,6 +50,11 @@ class Tally:
         return np.maximum.accumulate(self.precision[::-1])[::-1]
 
     @property
+    def average_precision(self) -> float:
+        """The area under the envelope."""
+        return float(np.diff(self.recall, prepend=0) @ self.precision_envelope)
+
+    @property
     def false_alarms_per_image(self) -> Array:
         return np.asarray(self.false_alarms / self.images)
 

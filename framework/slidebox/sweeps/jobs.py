@@ -54,7 +54,7 @@ class Processes:
             with self._lock:
                 if self._stopped:
                     return Outcome(job.key, "The sweep was stopped.")
-                # In a session of its own, so that Ctrl-C reaches only us.
+                # In a process group of its own, so that Ctrl-C reaches only us.
                 process = subprocess.Popen(
                     COMMAND,
                     bufsize=0,

@@ -63,7 +63,7 @@ class Moda(Protocol):
         figures = {
             "moda": (len(hits) - false_alarms) / trial.objects,
             "modp": 1 - float(np.mean(hits)) if hits else 0.0,
-            "ap": float(np.diff(tally.recall, prepend=0) @ tally.precision_envelope),
+            "ap": tally.average_precision,
         }
         title = "Precision against recall, in 3D"
         return Measures(

@@ -36,9 +36,8 @@ class Voc(Protocol):
 
     def measure(self, trial: Trial) -> Measures:
         tally = self.tally(trial)
-        area = np.diff(tally.recall, prepend=0) @ tally.precision_envelope
         title = f"Precision against recall, at IoU {self.iou:g}"
         return Measures(
-            {"ap": float(area)},
+            {"ap": tally.average_precision},
             [Curve(title, "Recall", "Precision", tally.recall, tally.precision)],
         )
