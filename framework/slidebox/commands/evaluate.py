@@ -18,6 +18,7 @@ from slidebox.models.reading import as_detector
 from slidebox.specs.spec import Evaluation, Source
 from slidebox.specs.structure import structure
 from slidebox.support.errors import SlideboxError
+from slidebox.support.progress import log
 
 DEFAULT_PROTOCOLS = {2: ("voc", "miss-rate"), 3: ("moda", "per-view")}
 """By the dimensions of the labels."""
@@ -56,6 +57,9 @@ def evaluate(
             f"The model finds {', '.join(known)}; the labels to measure are "
             f"{label or ', '.join(names) or 'without a class'}."
         )
+
+    if label is None and wanted and (others := set(object_classes(samples)) - {*wanted, ""}):
+        log.info("Left out, as classes that the detector lacks: %s.", ", ".join(sorted(others)))
 
     def measure(name: str) -> dict[str, float]:
         own = of_class(samples, name)

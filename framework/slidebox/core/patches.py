@@ -29,18 +29,16 @@ def window_rows(
     steps = sizes(boxes)[:, 1] / height if tall else np.sqrt(volumes(boxes) / (width * height))
     size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
     steps = steps[:, None] * (-1 if mirror else 1, 1)
-    corners = centres(boxes) - steps * size / 2
+    places = np.hstack([centres(boxes) - steps * size / 2, steps])
 
     # Patches are laid side by side, since kernels are much faster on one wide image.
     stride = -(-size[0] // descriptor.step) * descriptor.step
     per_strip = max(1, STRIP_WIDTH // stride)
     rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
     for first in range(0, len(boxes), per_strip):
-        lattice = Lattice(window, stride, min(per_strip, len(boxes) - first), rows=1)
-        strip = np.zeros((picture.channels, *lattice.extent(descriptor.margin)[::-1]), np.uint8)
-        for index in range(lattice.columns):
-            corner, step = corners[first + index].tolist(), steps[first + index].tolist()
-            patch = picture.sample(corner, step, size, border)
-            strip[:, :, index * stride : index * stride + size[0]] = patch
+        patches = picture.samples(places[first : first + per_strip], (stride, size[1]), border)
+        lattice = Lattice(window, stride, len(patches), rows=1)
+        strip = patches.transpose(1, 2, 0, 3).reshape(picture.channels, size[1], -1)
+        strip = np.ascontiguousarray(strip[:, :, : lattice.extent(descriptor.margin)[0]])
         rows[first : first + per_strip] = descriptor.describe(strip, lattice).matrix()
     return rows

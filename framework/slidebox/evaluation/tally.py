@@ -6,7 +6,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox.evaluation.matching import Matches
-from slidebox.support.arrays import Array, Indices
+from slidebox.support.arrays import Array, Indices, Mask
 
 
 @frozen(eq=False)
@@ -35,6 +35,11 @@ class Tally:
             objects,
             max(len(counted) - crops, 1),
         )
+
+    @property
+    def can_cut(self) -> Mask:
+        """After which detections a threshold can fall: not between equal scores."""
+        return np.append(self.scores[1:] < self.scores[:-1], True)
 
     @property
     def recall(self) -> Array:

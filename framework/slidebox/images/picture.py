@@ -12,10 +12,9 @@ import numpy as np
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.grey import as_grey
 from slidebox.kernels import lanes
-from slidebox.kernels.filters import scratch
-from slidebox.kernels.jit import inner_kernel, kernel
-from slidebox.kernels.picks import pick, plan_picks
-from slidebox.support.arrays import Array, Floats, Planes, for_kernel
+from slidebox.kernels.jit import kernel
+from slidebox.kernels.resample import resample
+from slidebox.support.arrays import Array, Indices, Planes, for_kernel
 
 Border: TypeAlias = Literal["edge", "reflect"]
 
@@ -26,17 +25,24 @@ class Picture:
     def __init__(self, image: ImageLike, colour: bool = True) -> None:
         pixels = read_image(image)
         self.height, self.width = pixels.shape[:2]
-        planes = _room_for(1 if pixels.ndim == 2 else 3, self.height, self.width)
+        planes = self._make_room(1 if pixels.ndim == 2 else 3)
         if pixels.ndim == 2:
             planes[0] = pixels
         elif not _split(for_kernel(pixels, np.uint8), planes) or not colour:
-            grey, planes = as_grey(planes), _room_for(1, self.height, self.width)
-            planes[:] = grey
-        self.channels, self._octaves = len(planes), [planes]
-        while min(planes.shape[1:]) >= 8:
-            half = _room_for(self.channels, *((side + 1) // 2 for side in planes.shape[1:]))
-            _halve(planes, half)
-            self._octaves.append(planes := half)
+            self._make_room(1)[:] = as_grey(planes)
+        _fill_octaves(self._pixels, self._octaves, self.channels)
+
+    def _make_room(self, channels: int) -> Planes:
+        """Lay out all the octaves in one array, and give the planes of the first."""
+        octaves: list[tuple[int, int, int]] = []
+        end, height, width = 0, self.height, self.width
+        while not octaves or min(octaves[-1][1:]) >= 8:
+            octaves.append((end, height, width))
+            end += channels * height * width
+            height, width = (height + 1) // 2, (width + 1) // 2
+        self.channels, self._octaves = channels, np.array(octaves)
+        self._pixels = np.empty(end + lanes.COUNT, np.uint8)  # rows are read in whole vectors
+        return np.ndarray((channels, self.height, self.width), np.uint8, self._pixels)
 
     def sample(
         self,
@@ -50,23 +56,16 @@ class Picture:
         All pairs are (x, y), and a negative step mirrors. Sampling is bilinear, from the
         smallest halving that is fine enough, which keeps aliasing down.
         """
-        finest = min(abs(step[0]), abs(step[1]))
-        # The slack gives the same halving to a step of 2 and to one a rounding error below.
-        octave = min(max(math.floor(math.log2(finest) + 1e-6), 0), len(self._octaves) - 1)
-        source, shrink = self._octaves[octave], 0.5**octave
-        across, down = (
-            (corner[0] * shrink, step[0] * shrink),
-            (corner[1] * shrink, step[1] * shrink),
-        )
-        planes = _room_for(self.channels, size[1], size[0])
-        _resample(source.base, source.shape, across, down, border == "reflect", planes.base, size)
+        planes: Planes = self.samples(np.array([(*corner, *step)], np.float64), size, border)[0]
         return planes
 
-
-def _room_for(channels: int, height: int, width: int) -> Planes:
-    """Planes whose `base` goes on for another vector, since rows are handled in whole ones."""
-    memory = np.empty(channels * height * width + lanes.COUNT, np.uint8)
-    return np.ndarray((channels, height, width), np.uint8, memory)
+    def samples(self, places: Array, size: tuple[int, int], border: Border = "edge") -> Array:
+        """`sample` for each row of `places`, which is a corner and then a step."""
+        places = for_kernel(places, np.float64).reshape(-1, 4)
+        shape = len(places), self.channels, size[1], size[0]
+        out = np.empty(math.prod(shape) + lanes.COUNT, np.uint8)  # written in whole vectors
+        _sample_each(self._pixels, self._octaves, places, border == "reflect", out, shape)
+        return np.ndarray(shape, np.uint8, out)
 
 
 @kernel
@@ -83,76 +82,45 @@ def _split(rgb: Array, planes: Planes) -> bool:
 
 
 @kernel
-def _halve(source: Planes, half: Planes) -> None:
-    """Average 2x2 pixels. An odd last row or column is repeated."""
-    channels, height, width = source.shape
-    for channel in range(channels):
-        for y in range(half.shape[1]):
-            upper, lower = source[channel, 2 * y], source[channel, min(2 * y + 1, height - 1)]
-            out = half[channel, y]
-            for x in range(width // 2):
-                out[x] = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2 >> 2
-            if width % 2:
-                out[-1] = upper[-1] + lower[-1] + 1 >> 1
+def _fill_octaves(pixels: Array, octaves: Indices, channels: int) -> None:
+    """Each averages 2x2 pixels of the one before. An odd last row or column is repeated."""
+    for octave in range(1, len(octaves)):
+        (source, height, width), (at, rows, columns) = octaves[octave - 1], octaves[octave]
+        for channel in range(channels):
+            for y in range(rows):
+                upper = pixels[source + (channel * height + 2 * y) * width :]
+                lower, out = upper[width * (2 * y + 1 < height) :], pixels[at:]
+                for x in range(width // 2):
+                    total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
+                    out[x] = total + 2 >> 2
+                if width % 2:
+                    out[columns - 1] = upper[width - 1] + lower[width - 1] + 1 >> 1
+                at += columns
 
 
 @kernel
-def _taps(
-    line: tuple[float, float], count: int, length: int, reflect: bool
-) -> tuple[Array, Floats]:
-    """For each sample along an axis: the pixel before it, and the next one's share.
-
-    The last sample is repeated to fill a vector. Shares are whole 256ths, so sums are exact.
-    """
-    (start, step), last = line, 256 * (length - 1)
-    before = np.empty(-(-count // lanes.COUNT) * lanes.COUNT, np.int32)
-    shares = np.empty(len(before), np.float32)
-    for i in range(len(before)):
-        # The nudge settles exact halves the same way, however the start was computed.
-        position = math.floor((start + (min(i, count - 1) + 0.5) * step - 0.5) * 256 + 0.5001)
-        if reflect and last > 0 and not 0 <= position <= last:
-            position = last - abs(position % (2 * last) - last)
-        position = min(max(position, 0), last)
-        before[i], shares[i] = position >> 8, (position & 255) / 256
-    return before, shares
-
-
-@inner_kernel
-def _blend(first: lanes.Lanes, second: lanes.Lanes, share: lanes.Lanes) -> lanes.Lanes:
-    return lanes.floor(first + 0.5 + share * (second - first))
-
-
-@kernel
-def _resample(
-    source: Array,
-    shape: tuple[int, int, int],
-    across: tuple[float, float],
-    down: tuple[float, float],
+def _sample_each(
+    pixels: Array,
+    octaves: Indices,
+    places: Array,
     reflect: bool,
     out: Array,
-    size: tuple[int, int],
+    shape: tuple[int, ...],
 ) -> None:
-    """`source` and `out` are flat. `across` and `down` are each a start and a step."""
-    (channels, source_height, source_width), (width, height) = shape, size
-    columns, x_shares = _taps(across, width, source_width, reflect)
-    rows, y_shares = _taps(down, height, source_height, reflect)
-    starts, near = plan_picks(columns)
-    first, last = source_width, 0
-    for column in columns:
-        first, last = min(first, column), max(last, min(column + 1, source_width - 1))
-    row = scratch(last - first + 4 * lanes.COUNT)
-    for channel in range(channels):
-        for y in range(height):  # in order, since a row's last vector spills into the next
-            upper = (channel * source_height + rows[y]) * source_width + first
-            lower, share = upper + source_width * (y_shares[y] > 0), y_shares[y]
-            for x in range(0, last + 1 - first, lanes.COUNT):
-                # The processor does not foresee the jump between rows of a wide image.
-                lanes.prefetch(source, upper + x + 6 * source_width)
-                lanes.prefetch(source, upper + x + 7 * source_width)
-                above, below = lanes.load(source, upper + x), lanes.load(source, lower + x)
-                lanes.store(row, x, _blend(above, below, share))
-            for x in range(0, width, lanes.COUNT):
-                left = pick(row, -first, columns, starts, near, x)
-                right = pick(row, 1 - first, columns, starts, near, x)
-                pixels = _blend(left, right, lanes.load(x_shares, x))
-                lanes.store(out, (channel * height + y) * width + x, pixels)
+    _, channels, height, width = shape
+    for index in range(len(places)):  # in order, since a last vector spills into the next
+        x, y, step_x, step_y = places[index]
+        octave, shrink, finest = 0, 1.0, min(abs(step_x), abs(step_y))
+        # The slack gives the same halving to a step of 2 and to one a rounding error below.
+        while finest * shrink > 2 - 1.4e-6 and octave < len(octaves) - 1:
+            octave, shrink = octave + 1, shrink / 2
+        start, source_height, source_width = octaves[octave]
+        resample(
+            pixels[start:],
+            (channels, source_height, source_width),
+            (x * shrink, step_x * shrink),
+            (y * shrink, step_y * shrink),
+            reflect,
+            out[index * channels * height * width :],
+            (width, height),
+        )

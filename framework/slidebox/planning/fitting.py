@@ -1,9 +1,6 @@
 """Training one detector of a plan, and measuring it on images that it has not seen."""
 
-import logging
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
@@ -17,7 +14,6 @@ from slidebox.planning.recipes import are_few
 from slidebox.specs.files import load_spec
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
-from slidebox.support.progress import log
 from slidebox.training.loop import fit
 from slidebox.training.validation import hold_back, set_operating_point
 
@@ -91,20 +87,4 @@ def _held_back(spec: Spec, task: Task, folds: list[list[Sample]], jobs: int | No
 
 def _fit_all(spec: Spec, samples: Sequence[Sample], label: str, jobs: int | None) -> Detector:
     spec = evolve(spec, data=evolve(spec.data, validation=0))
-    with _quiet_loop():
-        return fit(spec, samples, label, jobs).detector
-
-
-@contextmanager
-def _quiet_loop() -> Iterator[None]:
-    """The loop would count its rounds many times over, and warn that it holds nothing back."""
-    loop = fit.__code__.co_filename, threading.get_ident()  # other threads may be training too
-
-    def from_elsewhere(record: logging.LogRecord) -> bool:
-        return (record.pathname, record.thread) != loop
-
-    log.addFilter(from_elsewhere)
-    try:
-        yield
-    finally:
-        log.removeFilter(from_elsewhere)
+    return fit(spec, samples, label, jobs, quiet=True).detector

@@ -64,8 +64,7 @@ def _normal_deviates(run: Subject, rates: Array, misses: Array) -> Plot:
 def _mark_points(run: Subject, axes: Axes, x: Array, y: Array) -> str:
     """Mark the least cost and the model's threshold, and say what the first means."""
     tally, cost = run.tally, run.spec.threshold.miss_cost
-    can_cut = np.append(tally.scores[1:] < tally.scores[:-1], True)  # not between equal scores
-    best = int(np.argmax(np.where(can_cut, cost * tally.hits - tally.false_alarms, -np.inf)))
+    best = int(np.argmax(np.where(tally.can_cut, cost * tally.hits - tally.false_alarms, -np.inf)))
     kept = int((tally.scores >= run.detector.threshold).sum())
     for index, marker, colour, label in (
         (kept - 1, "o", GREY, "The model's threshold"),

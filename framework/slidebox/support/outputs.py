@@ -61,7 +61,7 @@ class OutputFolder:
     def is_free(self, name: str) -> bool:
         """Whether writing this name would replace nothing but a file of ours."""
         path = self.path / name
-        return not path.exists() or (path.is_file() and _file_digest(path) in self._ours)
+        return not path.exists() or (path.is_file() and file_digest(path) in self._ours)
 
     def claim(self, names: Iterable[str]) -> None:
         """Refuse if writing these names would replace a file that is not ours."""
@@ -84,7 +84,7 @@ class OutputFolder:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            self._note({_file_digest(draft)})
+            self._note({file_digest(draft)})
             draft.replace(self.path / name)
         finally:
             draft.unlink(missing_ok=True)
@@ -125,7 +125,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,6 +1,5 @@
 """What decides a run's results: its filled spec, its data and the versions of its packages."""
 
-import hashlib
 import json
 import pickle
 from collections.abc import Iterator, Mapping
@@ -19,7 +18,7 @@ from slidebox.registry import installed
 from slidebox.specs.spec import Spec
 from slidebox.specs.structure import unstructure
 from slidebox.support.errors import SlideboxError
-from slidebox.support.outputs import digest
+from slidebox.support.outputs import digest, file_digest
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 
@@ -30,7 +29,7 @@ _version = cache(version)
 def run_key(spec: Spec, data: str, packages: Mapping[str, str]) -> str:
     # The order of keys is kept, since ties in a search go to the values listed first.
     named = [Path(name) for component in _components(spec) for name in component.files()]
-    files = [_file_digest(path) for path in named if path.is_file()]  # the rest are bundled
+    files = [_content(path) for path in named if path.is_file()]  # the rest are bundled
     return digest(json.dumps([unstructure(spec), data, packages, files], default=str).encode())[:16]
 
 
@@ -59,7 +58,7 @@ def _components(value: Any) -> Iterator[Component]:
 
 def fingerprint(images: Images, jobs: int | None) -> str:
     """Of the labels and the pixels, so that it is the same wherever and whenever they are put."""
-    of_file = cache(_file_digest)  # many samples can share a file, such as a video
+    of_file = cache(_content)  # many samples can share a file, such as a video
 
     def of(value: Any) -> str:
         if isinstance(value, Path):
@@ -81,9 +80,8 @@ def fingerprint(images: Images, jobs: int | None) -> str:
     return of((images.label, len(images.training), "".join(marks)))
 
 
-def _file_digest(path: Path) -> str:
+def _content(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_digest(path)
     except OSError as error:
         raise SlideboxError(f"Cannot read {path}: {error.strerror}.") from None

@@ -48,18 +48,28 @@ class Trained:
 
 
 def fit(
-    spec: Spec, samples: Sequence[Sample], label: str = "object", jobs: int | None = None
+    spec: Spec,
+    samples: Sequence[Sample],
+    label: str = "object",
+    jobs: int | None = None,
+    quiet: bool = False,
 ) -> Trained:
-    """Train on samples of one class, and set the threshold on some that are held back."""
+    """Train on samples of one class, and set the threshold on some that are held back.
+
+    Unless `quiet`, each round is logged, and so is a lack of validation images.
+    """
     require_objects(samples, "the training data")
     jobs = thread_count(jobs)
     training, validation = hold_back(spec, samples)
     with one_blas_thread:
-        trained = _bootstrap(_prepared(spec, training, jobs), training, validation, label, jobs)
+        trained = _bootstrap(
+            _prepared(spec, training, jobs), training, validation, label, jobs, quiet
+        )
         if spec.refine or spec.rescoring:
-            trained = _add_second_look(spec, trained, training, jobs)
+            trained = _add_second_look(spec, trained, training, jobs, quiet)
     if trained.validation is None:
-        log.warning("No image was held back for validation; the threshold is the classifier's own.")
+        if not quiet:
+            log.warning("No image was held back for validation; the threshold is the classifier's.")
         return trained
     trial = set_operating_point(spec, trained.validation.trial)
     assessment = assess(trial, spec.evaluation.protocols)
@@ -76,6 +86,7 @@ def _bootstrap(
     validation: Sequence[Sample],
     label: str,
     jobs: int,
+    quiet: bool,
     among: Among = None,
 ) -> Trained:
     protocol, settings = spec.evaluation.protocols[0], spec.training
@@ -85,9 +96,9 @@ def _bootstrap(
     best: Trained | None = None
     classifier, rounds_left, mined = spec.classifier, settings.rounds, 0
     while True:
-        log.info(
-            "Round %d: %d positives, %d negatives", len(rounds), pool.positives, pool.negatives
-        )
+        if not quiet:
+            counts = len(rounds), pool.positives, pool.negatives
+            log.info("Round %d: %d positives, %d negatives", *counts)
         examples = pool.examples(spec.seed, rounds_left, jobs)
         # Searched twice: mining needs fair values, and then changes which are best.
         searching = not rounds or not rounds_left
@@ -117,7 +128,9 @@ def _bootstrap(
         rounds_left = rounds_left - 1 if mined else 0
 
 
-def _add_second_look(spec: Spec, trained: Trained, samples: Sequence[Sample], jobs: int) -> Trained:
+def _add_second_look(
+    spec: Spec, trained: Trained, samples: Sequence[Sample], jobs: int, quiet: bool
+) -> Trained:
     first, scan = trained.validation, trained.detector
     if spec.rescoring and first is None:
         raise SlideboxError("rescoring needs validation images, and there are too few.")
@@ -128,11 +141,12 @@ def _add_second_look(spec: Spec, trained: Trained, samples: Sequence[Sample], jo
         stage = evolve(stage, classifier=scan.pipeline.classifier, scanner=scan.pipeline.scanner)
     look = SecondLook(stage.pipeline, fit_refinement(stage, samples, jobs) if spec.refine else None)
     if first and spec.rescoring:
-        log.info("The later stage")
+        if not quiet:
+            log.info("The later stage")
         among = None
         if spec.rescoring.negatives == "survivors":
             among = survivors(spec, first.trial, look, samples, trained.negatives)
-        last = _bootstrap(stage, samples, [], scan.label, jobs, among).detector
+        last = _bootstrap(stage, samples, [], scan.label, jobs, quiet, among).detector
         look = evolve(look, rescoring=fit_rescoring(spec, first.trial, last, look))
     detector = evolve(trained.detector, second_look=look)
     if first is None:

@@ -64,8 +64,7 @@ def choose_threshold(tally: Tally, rule: Threshold, floor: float, boundary: floa
         merit = rule.miss_cost * tally.hits - tally.false_alarms
     else:
         merit = np.where(tally.false_alarms_per_image <= rule.per_image, tally.hits, -1)
-    can_cut = np.append(tally.scores[1:] < tally.scores[:-1], True)  # not between equal scores
-    merit = np.where(can_cut, merit, -1)
+    merit = np.where(tally.can_cut, merit, -1)
     if merit.max() < 0:
         return float(np.nextafter(np.float32(tally.scores[0]), np.float32(np.inf)))
     best = int(np.argmax(merit))

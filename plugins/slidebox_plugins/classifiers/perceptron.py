@@ -62,7 +62,7 @@ class Perceptron(Classifier):
         order = np.concatenate([rng.permutation(count) for _ in range(chunks * size // count + 1)])
         # Slices of one stock of masks, since drawing them anew would take longer than the fit.
         masks = rng.integers(250, size=(2 * size, len(mean)), dtype=np.uint8) >= 250 * self.dropout
-        sums: list[Floats | int] = [0] * 4
+        sums: list[Array] = [np.zeros((), np.float32)] * 4
         for index, chosen in enumerate(order[: chunks * size].reshape(chunks, size)):
             chunk = rows[chosen]
             chunk -= mean
@@ -72,7 +72,8 @@ class Perceptron(Classifier):
             if index >= chunks // 2:  # the mean of the later states is steadier than the last
                 state = *solver.coefs_, *solver.intercepts_
                 sums = [total + values for total, values in zip(sums, state, strict=True)]
-        weights, votes, offsets, bias = (np.divide(total, chunks - chunks // 2) for total in sums)
+        means: list[Array] = [total / (chunks - chunks // 2) for total in sums]
+        weights, votes, offsets, bias = means
         weights /= spread
         return Layers(weights, offsets - mean @ weights, votes[:, 0].copy(), float(bias[0]))
 
@@ -98,7 +99,7 @@ class Layers(Scorer):
 
     def score(self, features: Features) -> Floats:
         units = (np.maximum(batch @ self.weights + self.offsets, 0) for batch in features.batches())
-        return np.concatenate([each @ self.votes for each in units]) + np.float32(self.bias)
+        return np.concatenate([each @ self.votes + np.float32(self.bias) for each in units])
 
     def arrays(self) -> dict[str, Array]:
         bias = np.array(self.bias, np.float64)
