@@ -138,4 +138,4 @@ from .support.progress import track as track
 from .support.text import read_bytes as read_bytes
 from .support.text import read_text as read_text
 from .training.loop import Trained as Trained
-from .training.loop import fit as fit
+from .training.stages import fit as fit

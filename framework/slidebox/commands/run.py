@@ -31,7 +31,7 @@ from slidebox.specs.structure import unstructure
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.progress import log
-from slidebox.training.loop import fit
+from slidebox.training.stages import fit
 
 OUTPUTS = ("model.slidebox", "spec.toml", "metrics.json", "detections.jsonl", "report.html")
 

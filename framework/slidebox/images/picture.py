@@ -30,7 +30,7 @@ class Picture:
             planes[0] = pixels
         elif not _split(for_kernel(pixels, np.uint8), planes) or not colour:
             self._make_room(1)[:] = as_grey(planes)
-        _fill_octaves(self._pixels, self._octaves, self.channels)
+        _fill_octaves(self._pixels, self._pixels, self._octaves, self.channels)
 
     def _make_room(self, channels: int) -> Planes:
         """Lay out all the octaves in one array, and give the planes of the first."""
@@ -82,14 +82,17 @@ def _split(rgb: Array, planes: Planes) -> bool:
 
 
 @kernel
-def _fill_octaves(pixels: Array, octaves: Indices, channels: int) -> None:
-    """Each averages 2x2 pixels of the one before. An odd last row or column is repeated."""
+def _fill_octaves(pixels: Array, same: Array, octaves: Indices, channels: int) -> None:
+    """Each averages 2x2 pixels of the one before. An odd last row or column is repeated.
+
+    `same` is `pixels` again: the loop is not vectorised if it is seen to read what it writes.
+    """
     for octave in range(1, len(octaves)):
         (source, height, width), (at, rows, columns) = octaves[octave - 1], octaves[octave]
         for channel in range(channels):
             for y in range(rows):
                 upper = pixels[source + (channel * height + 2 * y) * width :]
-                lower, out = upper[width * (2 * y + 1 < height) :], pixels[at:]
+                lower, out = upper[width * (2 * y + 1 < height) :], same[at:]
                 for x in range(width // 2):
                     total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
                     out[x] = total + 2 >> 2

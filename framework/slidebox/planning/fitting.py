@@ -4,17 +4,15 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
 from slidebox.data.sample import Sample
-from slidebox.evaluation.protocol import Trial
-from slidebox.evaluation.trials import assess, run_trial
+from slidebox.evaluation.trials import assess
 from slidebox.planning.plan import Task
 from slidebox.planning.recipes import are_few
 from slidebox.specs.files import load_spec
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
-from slidebox.training.loop import fit
+from slidebox.training.stages import cross_validate, fit, fit_all
 from slidebox.training.validation import hold_back, set_operating_point
 
 PLENTY = 1000
@@ -53,38 +51,23 @@ def fit_on_all(task: Task, jobs: int | None) -> Fitted:
     else:
         folds, pilots = [hold_back(task.specs[0], task.samples)[1]], task.specs
     try:
-        trials = [_held_back(spec, task, folds, jobs) for spec in pilots]
+        trials = [cross_validate(spec, task.samples, folds, task.label, jobs) for spec in pilots]
     except SlideboxError:  # the background was all held back; any other fault comes up again
         return _unmeasured(task, jobs)
     protocols = task.specs[0].evaluation.protocols
     merits = [assess(trial, protocols).metrics[protocols[0].headline] for trial in trials]
     best = merits.index(min(merits) if protocols[0].lower_is_better else max(merits))
     spec, trial = task.specs[best], trials[best]
-    detector = _fit_all(spec, task.samples, task.label, jobs)
+    detector = fit_all(spec, task.samples, task.label, jobs)
     trial = set_operating_point(spec, evolve(trial, detector=detector))
     return Fitted(trial.require_detector(), spec, assess(trial, protocols).metrics, len(folds))
 
 
 def _unmeasured(task: Task, jobs: int | None) -> Fitted:
-    return Fitted(_fit_all(task.specs[0], task.samples, task.label, jobs), task.specs[0], {})
+    return Fitted(fit_all(task.specs[0], task.samples, task.label, jobs), task.specs[0], {})
 
 
 def _folds(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
     """Dealt by the number of objects, so that each gets its share."""
     ranked = sorted(samples, key=lambda sample: -len(sample.objects))
     return [ranked[start::count] for start in range(count)]
-
-
-def _held_back(spec: Spec, task: Task, folds: list[list[Sample]], jobs: int | None) -> Trial:
-    found: list[Detections] = []
-    for fold in folds:
-        held = set(fold)
-        rest = [sample for sample in task.samples if sample not in held]
-        detector = _fit_all(spec, rest, task.label, jobs)
-        found += run_trial(detector, fold, jobs, "Validating").require_found()
-    return Trial([sample for fold in folds for sample in fold], found)
-
-
-def _fit_all(spec: Spec, samples: Sequence[Sample], label: str, jobs: int | None) -> Detector:
-    spec = evolve(spec, data=evolve(spec.data, validation=0))
-    return fit(spec, samples, label, jobs, quiet=True).detector

@@ -21,7 +21,7 @@ def rounds_table(run: Subject) -> Iterator[Block]:
     yield Text(
         "Round 0 learns from random background. Each later round adds the background windows "
         "that the round before scored highest."
-        + (f" Measured by: {name}." if run.trained.validation else "")
+        + (f" Measured by: {name}." if run.trained.rounds[0].validation is not None else "")
     )
     rows = []
     for index, each in enumerate(rounds):

@@ -42,9 +42,19 @@ class Data:
     validation: float = parameter(
         0.15, "The share of training images held back to set the threshold.", at_least=0, below=1
     )
+    folds: int = parameter(
+        0,
+        "In place of that: hold so many parts back in turn, and train the model on all images.",
+        at_least=0,
+        at_most=20,
+    )
     held_together: int = parameter(
         1, "Hold images back in runs of this many, where neighbours are alike.", at_least=1
     )
+
+    def __attrs_post_init__(self) -> None:
+        if self.folds == 1:
+            raise ParameterError("folds", "must be 0, or at least 2.")
 
 
 @frozen
@@ -217,17 +227,21 @@ class Spec(Pipeline):
             self.search.variants(self.classifier)
         except SlideboxError as error:
             raise ParameterError("search.values", str(error)) from None
-        if not self.data.validation and (self.scores != "raw" or self.training.until_no_gain):
+        scanning = all(protocol.needs_detections for protocol in self.evaluation.protocols)
+        if self.data.folds and (self.rescoring or self.training.until_no_gain or not scanning):
+            reason = "must be 0 with rescoring, training.until_no_gain or protocols of windows."
+            raise ParameterError("data.folds", reason)
+        validated = self.data.validation or self.data.folds
+        if not validated and (self.scores != "raw" or self.training.until_no_gain):
             reason = "must be above 0 for probabilities and for training.until_no_gain."
             raise ParameterError("data.validation", reason)
 
         if self.scanner.dimensions != 2 and self.training.augment != Augmentation():
             raise ParameterError("training.augment", "works on single images only.")
         if self.rescoring:
-            self._check_rescoring()
+            self._check_rescoring(scanning)
 
-    def _check_rescoring(self) -> None:
-        scanning = all(protocol.needs_detections for protocol in self.evaluation.protocols)
+    def _check_rescoring(self, scanning: bool) -> None:
         if not self.data.validation or not scanning:
             reason = "needs validation images, and protocols that scan whole images."
             raise ParameterError("rescoring", reason)

@@ -6,22 +6,18 @@ from attrs import evolve, frozen
 
 from slidebox.core.classifier import Classifier, Scorer, TrainingSet
 from slidebox.core.detector import Detector
-from slidebox.core.second_look import SecondLook
 from slidebox.data.sample import Sample
-from slidebox.evaluation.trials import Assessment, assess, require_objects, run_trial
+from slidebox.evaluation.trials import Assessment, assess, run_trial
 from slidebox.specs.spec import Spec
 from slidebox.specs.structure import unstructure
 from slidebox.support.arrays import Boxes, Indices
 from slidebox.support.errors import SlideboxError
-from slidebox.support.parallel import one_blas_thread, thread_count
 from slidebox.support.progress import log
 from slidebox.training.disguise import disguised
 from slidebox.training.negatives import Among, hard_negatives, random_negatives
 from slidebox.training.pool import Pool
 from slidebox.training.positives import extract_positives, positive_count
 from slidebox.training.search import Candidate, search
-from slidebox.training.second_look import fit_refinement, fit_rescoring, survivors
-from slidebox.training.validation import hold_back, set_operating_point
 
 
 @frozen
@@ -47,40 +43,7 @@ class Trained:
     """For each negative among `examples`, the index of its training image and its box."""
 
 
-def fit(
-    spec: Spec,
-    samples: Sequence[Sample],
-    label: str = "object",
-    jobs: int | None = None,
-    quiet: bool = False,
-) -> Trained:
-    """Train on samples of one class, and set the threshold on some that are held back.
-
-    Unless `quiet`, each round is logged, and so is a lack of validation images.
-    """
-    require_objects(samples, "the training data")
-    jobs = thread_count(jobs)
-    training, validation = hold_back(spec, samples)
-    with one_blas_thread:
-        trained = _bootstrap(
-            _prepared(spec, training, jobs), training, validation, label, jobs, quiet
-        )
-        if spec.refine or spec.rescoring:
-            trained = _add_second_look(spec, trained, training, jobs, quiet)
-    if trained.validation is None:
-        if not quiet:
-            log.warning("No image was held back for validation; the threshold is the classifier's.")
-        return trained
-    trial = set_operating_point(spec, trained.validation.trial)
-    assessment = assess(trial, spec.evaluation.protocols)
-    return evolve(trained, detector=trial.require_detector(), validation=assessment)
-
-
-def _prepared(spec: Spec, samples: Sequence[Sample], jobs: int) -> Spec:
-    return evolve(spec, scanner=spec.scanner.prepared(spec.descriptor, samples, spec.seed, jobs))
-
-
-def _bootstrap(
+def bootstrap(
     spec: Spec,
     samples: Sequence[Sample],
     validation: Sequence[Sample],
@@ -126,34 +89,6 @@ def _bootstrap(
         # Nothing new means converged. The last fit is still made, for classifiers that save
         # their effort for it.
         rounds_left = rounds_left - 1 if mined else 0
-
-
-def _add_second_look(
-    spec: Spec, trained: Trained, samples: Sequence[Sample], jobs: int, quiet: bool
-) -> Trained:
-    first, scan = trained.validation, trained.detector
-    if spec.rescoring and first is None:
-        raise SlideboxError("rescoring needs validation images, and there are too few.")
-    stage = spec.last_stage()
-    if spec.rescoring:
-        stage = _prepared(stage, samples, jobs)
-    else:
-        stage = evolve(stage, classifier=scan.pipeline.classifier, scanner=scan.pipeline.scanner)
-    look = SecondLook(stage.pipeline, fit_refinement(stage, samples, jobs) if spec.refine else None)
-    if first and spec.rescoring:
-        if not quiet:
-            log.info("The later stage")
-        among = None
-        if spec.rescoring.negatives == "survivors":
-            among = survivors(spec, first.trial, look, samples, trained.negatives)
-        last = _bootstrap(stage, samples, [], scan.label, jobs, quiet, among).detector
-        look = evolve(look, rescoring=fit_rescoring(spec, first.trial, last, look))
-    detector = evolve(trained.detector, second_look=look)
-    if first is None:
-        return evolve(trained, detector=detector)
-    protocols = spec.evaluation.protocols
-    trial = run_trial(detector, first.trial.samples, jobs, "Validating", protocols)
-    return evolve(trained, detector=detector, validation=assess(trial, protocols[:1]))
 
 
 def _first_examples(spec: Spec, samples: Sequence[Sample], jobs: int, among: Among) -> Pool:

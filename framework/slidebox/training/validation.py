@@ -10,6 +10,7 @@ from slidebox.data.sample import Sample
 from slidebox.evaluation.protocol import Trial
 from slidebox.evaluation.tally import Tally
 from slidebox.specs.spec import Spec, Threshold
+from slidebox.support.errors import SlideboxError
 from slidebox.training.randomness import generator
 
 
@@ -28,6 +29,17 @@ def hold_back(spec: Spec, samples: Sequence[Sample]) -> tuple[list[Sample], list
         held.update([index for run in order for index in runs[run]][:count])
     training = [sample for i, sample in enumerate(samples) if i not in held]
     return training, [samples[i] for i in sorted(held)]
+
+
+def folds_of(spec: Spec, samples: Sequence[Sample]) -> list[list[Sample]]:
+    """Runs of images, dealt out in turn. Those with objects go first, so that each gets some."""
+    length, count = spec.data.held_together, spec.data.folds
+    runs = [samples[start : start + length] for start in range(0, len(samples), length)]
+    shown = [run for run in runs if any(len(sample.objects) for sample in run)]
+    if len(shown) < count:
+        raise SlideboxError(f"data.folds is {count}, but the objects fill only {len(shown)}.")
+    runs = shown + [run for run in runs if not any(len(sample.objects) for sample in run)]
+    return [[sample for run in runs[fold::count] for sample in run] for fold in range(count)]
 
 
 def set_operating_point(spec: Spec, trial: Trial) -> Trial:

@@ -176,3 +176,23 @@ def test_the_search_puts_its_best_values_in_the_model():
     trained = toy_training(classifier=classifier, search__values=values, training__rounds=0)
     assert len(trained.candidates) == 4
     assert trained.detector.pipeline.classifier.gamma == 0.02
+
+
+def test_with_folds_all_images_train_the_model_and_each_is_validated_unseen():
+    samples = [scene(seed) for seed in range(9)] + [scene(seed, []) for seed in (20, 21)]
+    trained = slidebox.fit(toy_spec(data__folds=3), samples)
+    whole = slidebox.fit(toy_spec(data__validation=0), samples)
+    np.testing.assert_array_equal(trained.detector.scorer.weights, whole.detector.scorer.weights)
+
+    trial = trained.validation.trial
+    assert sorted(s.name for s in trial.samples) == sorted(s.name for s in samples)
+    first_fold = samples[::3]
+    others = slidebox.fit(toy_spec(data__validation=0), [s for s in samples if s not in first_fold])
+    unseen = others.detector.detect(samples[0].image, others.detector.score_floor)
+    np.testing.assert_array_equal(trial.found[0].scores, unseen.scores)
+    assert trained.detector.threshold != whole.detector.threshold
+
+
+def test_more_folds_than_images_are_refused():
+    with pytest.raises(SlideboxError, match=r"data\.folds is 4"):
+        slidebox.fit(toy_spec(data__folds=4), [scene(seed) for seed in range(3)])
