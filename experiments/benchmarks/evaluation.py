@@ -26,7 +26,9 @@ def write_files(folder, count):
     for image in range(count):
         (folder / f"{image}.jpg").write_bytes(blank.getvalue())
         images.append({"id": image, "file_name": f"{image}.jpg", "width": 640, "height": 480})
-        truth = np.hstack([rng.uniform(0, 300, (OBJECTS, 2)), rng.uniform(20, 150, (OBJECTS, 2))])
+        truth = np.hstack(
+            [rng.uniform(0, 300, (OBJECTS, 2)), rng.uniform((30, 60), (70, 140), (OBJECTS, 2))]
+        )
         found = truth[rng.integers(OBJECTS, size=DETECTIONS)] + rng.uniform(-9, 9, (DETECTIONS, 4))
         pairs = list(zip(found.round(2).tolist(), rng.random(DETECTIONS).tolist(), strict=True))
         where = {"image_id": image, "category_id": 1}

@@ -43,6 +43,8 @@ class Registry:
     def __init__(self, points: Iterable[EntryPoint] = ()) -> None:
         self._tables: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
         self.failures: list[str] = []
+        self.edition = 0
+        """Changes whenever a name may have come to mean another class."""
         # One at a time: pluggy's own loader stops at a broken plugin and skips a repeated name.
         for point in points:
             package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
@@ -58,6 +60,7 @@ class Registry:
 
     def add(self, component: type[Component], package: str, version: str = "") -> None:
         require_component(component)
+        self.edition += 1
         entries = self._tables[component.kind].setdefault(component.name, [])
         # A class that its own package defines again, as in a notebook, replaces itself.
         entries[:] = [
@@ -75,9 +78,11 @@ class Registry:
         before = self._tables[component.kind]
         entry = Entry(component, component.__module__, "")
         self._tables[component.kind] = before | {component.name: [entry]}
+        self.edition += 1
         try:
             yield
         finally:
+            self.edition += 1
             self._tables[component.kind] = before
 
     def entries(self) -> list[Entry]:

@@ -48,8 +48,9 @@ def share_inside(first: Boxes, second: Boxes) -> Array:
 
 def best_first(boxes: Boxes, scores: Array) -> Indices:
     """Indices by falling score. Ties go by position, so the order of the input does not matter."""
-    order = np.argsort(-scores)
-    if (np.diff(scores[order]) == 0).any():
+    order = (-scores).argsort()
+    ranked = scores[order]
+    if np.count_nonzero(ranked[1:] == ranked[:-1]):
         return np.lexsort((*boxes.T[::-1], -scores))
     return order
 

@@ -46,9 +46,10 @@ class Grid(Features):
         return len(self.cells) * self.span[0] * self.span[1]
 
     def rows(self, indices: Indices) -> Floats:
-        starts = _starts(self.lattice.rows, self.lattice.columns, self.cells.shape[2], self.hop)
-        offsets = _offsets(self.cells, self.span, self.gap, 1)
-        return _gather(self.cells.reshape(-1), starts[indices], offsets)
+        places = for_kernel(np.arange(len(self))[indices], np.int64)  # which checks them
+        rows = np.empty((len(places), self.width), np.float32)
+        _gather(self.cells, places, self.lattice.columns, self.hop, self.span, self.gap, rows)
+        return rows
 
     def addressed(self) -> Addressed:
         cells, hop = self.cells, self.hop
@@ -79,15 +80,6 @@ class Grid(Features):
 
 
 @kernel
-def _starts(rows: int, columns: int, row_length: int, hop: int) -> Indices:
-    starts = np.empty((rows, columns), np.int64)
-    for y in range(rows):
-        for x in range(columns):
-            starts[y, x] = (y * row_length + x) * hop
-    return starts.reshape(-1)
-
-
-@kernel
 def _offsets(cells: Floats, span: tuple[int, int], gap: tuple[int, int], phases: int) -> Indices:
     """Where the first window's features are, if each row is dealt into that many phases."""
     (channels, rows, columns), (span_x, span_y), (gap_x, gap_y) = cells.shape, span, gap
@@ -101,9 +93,24 @@ def _offsets(cells: Floats, span: tuple[int, int], gap: tuple[int, int], phases:
 
 
 @kernel
-def _gather(values: Floats, starts: Indices, offsets: Indices) -> Floats:
-    rows = np.empty((len(starts), len(offsets)), np.float32)
-    for window in range(len(starts)):
-        for feature in range(len(offsets)):
-            rows[window, feature] = values[np.uint64(starts[window] + offsets[feature])]
-    return rows
+def _gather(
+    cells: Floats,
+    windows: Indices,
+    per_row: int,
+    hop: int,
+    span: tuple[int, int],
+    gap: tuple[int, int],
+    out: Floats,
+) -> None:
+    channels, rows, columns = cells.shape
+    values, target, plane = cells.reshape(-1), out.reshape(-1), rows * columns
+    at = 0
+    for window in windows:
+        first = (window // per_row * columns + window % per_row) * hop
+        for y in range(span[1]):
+            for x in range(span[0]):
+                cell = first + y * gap[1] * columns + x * gap[0]
+                for channel in range(channels):
+                    # Unsigned, or Numba would test each index for a negative one.
+                    target[np.uint64(at + channel)] = values[np.uint64(cell + channel * plane)]
+                at += channels

@@ -34,7 +34,8 @@ def odd_boxes(samples: Sequence[Sample]) -> list[str]:
             for label, box in zip(sample.labels[~sample.ignored], sample.objects, strict=True):
                 classes.setdefault(str(label), []).append((sample.name, box))
     return [
-        f"{name}: the box {tuple(box.tolist())} has an odd shape for '{label or 'object'}'; kept."
+        f"{name}: the box {tuple(box.round(2).tolist())} has an odd shape "
+        f"for '{label or 'object'}'; kept."
         for label, own in classes.items()
         for name, box in compress(own, _odd(np.array([box for _, box in own])))
     ]

@@ -1,14 +1,16 @@
 """The features of an image, without a detector."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import Any, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.window import Lattice, Window
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.picture import Picture
+from slidebox.registry import installed
 from slidebox.shortcuts.pipelines import check_alone
 from slidebox.specs.structure import structure
 from slidebox.support.arrays import Floats
@@ -35,20 +37,9 @@ def features(
     out. Context beyond the edge repeats the last pixel.
     """
     pixels = read_image(image)
-    height, width = pixels.shape[:2]
-    if size is None:
-        chosen = _descriptor(descriptor, _WholeImage((width, height), (width, height)))
-        whole = width - width % chosen.step, height - height % chosen.step
-        if min(whole) < 4:
-            raise SlideboxError(f"An image of {width}x{height} is too small for {chosen.name}.")
-        window: Window = _WholeImage(whole, whole)
-        step = 1.0, 1.0
-    else:
-        window = structure({"size": size}, Window)
-        chosen = _descriptor(descriptor, window)
-        step = width / window.size[0], height / window.size[1]
-    check_alone(chosen, window)
-    lattice, margin = Lattice(window, chosen.step, 1, 1), chosen.margin
+    key = repr((descriptor, size)), type(descriptor), installed().edition
+    chosen, lattice, step = _plan(_Request(descriptor, size, pixels.shape[1::-1], key))
+    margin = chosen.margin
     corner = -margin * step[0], -margin * step[1]
     planes = Picture(pixels, chosen.uses_colour).sample(corner, step, lattice.extent(margin))
     return chosen.describe(planes, lattice).matrix().reshape(-1)
@@ -72,5 +63,28 @@ def hog(
     return features(image, table, size)
 
 
-def _descriptor(descriptor: DescriptorLike, window: Window) -> Descriptor:
-    return structure(descriptor, Descriptor, window)
+@frozen
+class _Request:
+    descriptor: DescriptorLike = field(eq=False)
+    size: tuple[int, int] | None = field(eq=False)
+    image_size: tuple[int, ...]
+    key: Hashable
+    """Stands for the first two, which may be a dictionary and a list."""
+
+
+@lru_cache(256)  # checking a request takes longer than describing a small image
+def _plan(request: _Request) -> tuple[Descriptor, Lattice, tuple[float, float]]:
+    """The descriptor, its one window, and the step to sample the image at."""
+    width, height = request.image_size
+    window: Window = _WholeImage((width, height), (width, height))
+    if request.size is not None:
+        window = structure({"size": request.size}, Window)
+    chosen = structure(request.descriptor, Descriptor, window)
+    step = width / window.size[0], height / window.size[1]
+    if request.size is None:
+        whole = width - width % chosen.step, height - height % chosen.step
+        if min(whole) < 4:
+            raise SlideboxError(f"An image of {width}x{height} is too small for {chosen.name}.")
+        window = _WholeImage(whole, whole)
+    check_alone(chosen, window)
+    return chosen, Lattice(window, chosen.step, 1, 1), step

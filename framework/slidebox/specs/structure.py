@@ -61,7 +61,7 @@ def _under(key: str) -> Iterator[None]:
         raise ParameterError(key, str(error)) from None
 
 
-class _Strict(cattrs.Converter):
+class _Strict(cattrs.BaseConverter):
     """A converter that never coerces: by default "false" would be true, and 8.9 would be 8."""
 
     def __init__(self, window: Window | None) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slidebox import Boxes, Indices, centres, inner_kernel, kernel
+from slidebox import Boxes, Indices, inner_kernel, kernel
 
 LEAF = 16
 
@@ -20,21 +20,23 @@ class BoxTree(NamedTuple):
 
     @classmethod
     def of(cls, boxes: Boxes) -> "BoxTree":
-        order = np.argsort(_z_curve(np.ascontiguousarray(centres(boxes))))
-        return cls(boxes[order], order, _bounds(boxes[order]))
+        order = _z_curve(boxes).argsort()
+        ordered = boxes.take(order, axis=0)
+        return cls(ordered, order, _bounds(ordered))
 
 
 @kernel
-def _z_curve(points: Boxes) -> Indices:
-    """Keys that keep near points together, by interleaving the bits of their coordinates."""
-    count, dimensions = points.shape
-    keys = np.zeros(count, np.int64)
+def _z_curve(boxes: Boxes) -> Indices:
+    """Keys that keep near boxes together, by interleaving the bits of their centres."""
+    count, dimensions = len(boxes), boxes.shape[1] // 2
+    keys, places = np.zeros(count, np.int64), np.empty(count)
     for axis in range(dimensions):
         low, high = np.inf, -np.inf
         for index in range(count):
-            low, high = min(low, points[index, axis]), max(high, points[index, axis])
+            places[index] = boxes[index, axis] + boxes[index, dimensions + axis]
+            low, high = min(low, places[index]), max(high, places[index])
         for index in range(count):
-            cell = int((points[index, axis] - low) / (high - low + 1e-9) * 32767)
+            cell = int((places[index] - low) / (high - low + 1e-9) * 32767)
             for bit in range(15):
                 keys[index] |= (cell >> bit & 1) << (bit * dimensions + axis)
     return keys

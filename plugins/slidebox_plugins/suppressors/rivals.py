@@ -13,7 +13,9 @@ def best_of(
 ) -> Indices:
     """Those left when, best first, each drops the worse whose `body` is too far in its `reach`."""
     order = best_first(boxes, scores)
-    reach, body = reach[order].astype(np.float64), body[order].astype(np.float64)
+    same = reach is body
+    reach = reach.take(order, axis=0).astype(np.float64, copy=False)
+    body = reach if same else body.take(order, axis=0).astype(np.float64, copy=False)
     return order[_survivors(reach, body, BoxTree.of(body), rule, float(most))]
 
 
@@ -41,11 +43,18 @@ def _depth_in_ball(cube: Boxes, point: Boxes) -> float:
 
 @kernel
 def _survivors(reach: Boxes, body: Boxes, tree: BoxTree, rule: int, most: float) -> Mask:
+    dimensions, core = reach.shape[1] // 2, np.empty(reach.shape[1])
+    # To share more than some part of their union, a box must reach that far into the other.
+    inset = min(most, 0.499) if rule == BY_UNION else 0.0
     kept, near = np.ones(len(body), np.bool_), np.empty(len(body), np.int64)
     for best in range(len(body)):
         if not kept[best]:
             continue
-        for other in near[: touching(tree, reach[best], near)]:
+        for axis in range(dimensions):
+            low, high = reach[best, axis], reach[best, dimensions + axis]
+            core[axis] = low + inset * (high - low)
+            core[dimensions + axis] = high - inset * (high - low)
+        for other in near[: touching(tree, core, near)]:
             if other > best and kept[other]:
                 if rule == BY_DISTANCE:
                     kept[other] = not _depth_in_ball(reach[best], body[other]) > most
