@@ -1,5 +1,6 @@
 """Finding image files."""
 
+import os
 import re
 from pathlib import Path
 
@@ -19,8 +20,8 @@ def list_files(folder: Path, suffixes: set[str]) -> list[Path]:
     return sorted(found, key=_by_number)
 
 
-def list_images(folder: Path) -> list[Path]:
-    return list_files(folder, SUFFIXES)
+def list_images(folder: str | os.PathLike[str]) -> list[Path]:
+    return list_files(Path(folder), SUFFIXES)
 
 
 def _by_number(path: Path) -> tuple[list[str | int], Path]:

@@ -34,6 +34,9 @@ class BoostedTrees(Classifier):
     reject: float = parameter(
         -1.5, "A window is given up when its sum falls under this.", at_least=-1000, below=0
     )
+    ramp: int = parameter(
+        1, "That bar starts higher, which is faster, and sinks over so many trees.", at_least=1
+    )
 
     def fit(self, examples: TrainingSet) -> Forest:
         rows, positive, rng = examples.rows, examples.positive, np.random.default_rng(examples.seed)
@@ -57,10 +60,10 @@ class BoostedTrees(Classifier):
                 binned, positive, weights, candidates, self.shrinkage, features[tree], values[tree]
             )
         values[:, :leaves] = low[features] + unit[features] * values[:, :leaves]
-        return Forest(features, values, self.reject, width)
+        return Forest(features, values, self.reject, width, self.ramp)
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> Forest:
-        return Forest.restore(arrays, width, self.reject)
+        return Forest.restore(arrays, width, self.reject, self.ramp)
 
 
 @kernel

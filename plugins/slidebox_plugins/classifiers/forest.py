@@ -1,6 +1,7 @@
 """Small trees whose outputs add up, read straight from the grid."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 from attrs import frozen
@@ -21,13 +22,15 @@ from slidebox import (
 )
 
 MAX_DEPTH = 4
+FIRST_BAR = 0.15
 
 
 @frozen(eq=False)
 class Forest(Scorer):
     """Complete trees, a row each. Node n has the children 2n and 2n + 1, and the root is node 1.
 
-    A window is given up as soon as its running sum falls under `reject`: a soft cascade.
+    A window is given up as soon as its running sum falls under a bar: a soft cascade. Over the first
+    `ramp` trees, the bar sinks to `reject` as the spread of such a sum grows, with their root.
     """
 
     features: Array
@@ -36,14 +39,22 @@ class Forest(Scorer):
     """(trees, nodes + 1): a split's threshold, under which to go left, or a leaf's output."""
     reject: float
     width: int
+    ramp: int = 1
+
+    @cached_property
+    def _bars(self) -> Floats:
+        share = np.minimum(np.arange(1, len(self.values) + 1) / min(self.ramp, len(self.values)), 1)
+        return np.asarray(self.reject * (FIRST_BAR + (1 - FIRST_BAR) * np.sqrt(share)), np.float32)
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], width: int, reject: float) -> "Forest":
+    def restore(cls, arrays: Mapping[str, Array], width: int, reject: float, ramp: int) -> "Forest":
         features = stored_array(arrays, "features", (None, None), np.uint32)
         trees, leaves = features.shape
         if leaves not in 2 ** np.arange(1, MAX_DEPTH + 1) or not trees or features.max() >= width:
             raise SlideboxError("the trees do not fit the features")
-        return cls(features, stored_array(arrays, "values", (trees, 2 * leaves)), reject, width)
+        return cls(
+            features, stored_array(arrays, "values", (trees, 2 * leaves)), reject, width, ramp
+        )
 
     @property
     def floor(self) -> float:
@@ -60,7 +71,7 @@ class Forest(Scorer):
         if table.columns < columns:  # room for a whole vector
             table = table._replace(values=np.append(table.values, np.zeros(columns, np.float32)))
         scores = np.empty((table.rows, columns), np.float32)
-        _score(table, self.features, self.values, self.reject, scores)
+        _score(table, self.features, self.values, self._bars, scores)
         return scores[:, : table.columns].reshape(-1)
 
     def arrays(self) -> dict[str, Array]:
@@ -103,7 +114,7 @@ def _three_deep(place: Place, node: int) -> Lanes:
 
 @inner_kernel
 def _cascade(
-    table: Addressed, row: int, column: int, features: Array, values: Floats, reject: float
+    table: Addressed, row: int, column: int, features: Array, values: Floats, bars: Floats
 ) -> Lanes:
     leaves, total = features.shape[1], lanes.full(0)
     for tree in range(len(features)):
@@ -116,17 +127,17 @@ def _cascade(
             total += _one_deep(place, 1)
         else:
             total += _choose(place, 1, _three_deep(place, 2), _three_deep(place, 3))
-        total = lanes.where(total < reject, -np.inf, total)
+        total = lanes.where(total < bars[tree], -np.inf, total)
         if not lanes.any_of(total > -np.inf):
             break
-    return lanes.where(total < reject, reject - 1, total)
+    return lanes.where(total > -np.inf, total, bars[-1] - 1)
 
 
 @kernel
-def _score(table: Addressed, features: Array, values: Floats, reject: float, out: Floats) -> None:
+def _score(table: Addressed, features: Array, values: Floats, bars: Floats, out: Floats) -> None:
     width = out.shape[1]
     for row in range(table.rows):
         for start in range(0, table.columns, lanes.COUNT):
             column = min(start, width - lanes.COUNT)  # the last vector overlaps the one before
-            scores = _cascade(table, row, column, features, values, reject)
+            scores = _cascade(table, row, column, features, values, bars)
             lanes.store(out, row * width + column, scores)

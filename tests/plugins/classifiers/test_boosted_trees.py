@@ -11,20 +11,21 @@ from toys import blobs
 
 def walk(forest, row):
     total, leaves = np.float32(0), forest.features.shape[1]
-    for features, values in zip(forest.features, forest.values, strict=True):
+    for done, (features, values) in enumerate(zip(forest.features, forest.values, strict=True), 1):
         node = 1
         while node < leaves:
             node = 2 * node + (row[features[node]] >= values[node])
         total += values[node]
-        if total < forest.reject:
+        if total < forest.reject * (0.15 + 0.85 * min(done / forest.ramp, 1) ** 0.5):
             return forest.reject - 1
     return total
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3, 4])
 @pytest.mark.parametrize("count", [1, 16, 50])
-def test_scores_equal_walking_each_tree(depth, count):
-    forest = BoostedTrees(trees=40, depth=depth, reject=-0.5).fit(blobs())
+@pytest.mark.parametrize("ramp", [1, 20])
+def test_scores_equal_walking_each_tree(depth, count, ramp):
+    forest = BoostedTrees(trees=40, depth=depth, reject=-0.5, ramp=ramp).fit(blobs())
     rows = blobs(seed=1).rows[:count]
     expected = [walk(forest, row) for row in rows]
     assert count < 50 or min(expected) == -1.5 < max(expected)
