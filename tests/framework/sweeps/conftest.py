@@ -1,6 +1,5 @@
 import csv
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -118,11 +117,3 @@ def bench(tmp_path):
     for process in bench.started:
         process.kill()
         process.communicate()
-
-
-@pytest.fixture(autouse=True)
-def interruptible_children():
-    """A suite started in the background ignores Ctrl-C, and its children would inherit that."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
