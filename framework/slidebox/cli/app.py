@@ -1,5 +1,7 @@
 """The program. Commands reach `slidebox.NAME` only when they run, which keeps `--help` quick."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -28,6 +30,7 @@ class _ToStandardError(logging.Handler):
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # taking Numba's objects apart is a fifth of a short command
     log.handlers, log.level = [_ToStandardError()], logging.INFO
     try:
         app(prog_name="slidebox")

@@ -29,8 +29,8 @@ FIRST_BAR = 0.15
 class Forest(Scorer):
     """Complete trees, a row each. Node n has the children 2n and 2n + 1, and the root is node 1.
 
-    A window is given up as soon as its running sum falls under a bar: a soft cascade. Over the first
-    `ramp` trees, the bar sinks to `reject` as the spread of such a sum grows, with their root.
+    A window is given up as soon as its running sum falls under a bar: a soft cascade. Over the
+    first `ramp` trees the bar sinks to `reject`, with the root of their count as a sum spreads.
     """
 
     features: Array
