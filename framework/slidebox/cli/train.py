@@ -14,6 +14,7 @@ from slidebox.support.escaping import printable
 
 if TYPE_CHECKING:
     from slidebox import Fitted
+from slidebox.reports.words import counted
 
 app = Typer()
 
@@ -64,10 +65,11 @@ def _figures(part: Fitted) -> dict[str, str]:
     if not (metrics := part.metrics):
         return {"Held back": "nothing, so it is not measured; label more images"}
     headline = part.spec.evaluation.protocols[0].headline
+    images, objects = (counted(int(metrics[f"{noun}s"]), noun) for noun in ("image", "object"))
     turns = f", in {part.folds} turns" if part.folds > 1 else ""
     turns += "; then trained on all" if part.folds else ""
     return {
-        "Held back": f"{metrics['images']} images with {metrics['objects']} objects{turns}",
+        "Held back": f"{images} with {objects}{turns}",
         "On those": f"{'AP' if headline == 'ap' else headline} {metrics[headline]:.3f}; at the "
         f"threshold, precision {metrics['precision']:.2f} and recall {metrics['recall']:.2f}",
     }

@@ -26,7 +26,7 @@ from slidebox.specs.files import SpecLike, load_spec
 from slidebox.specs.spec import Source
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
-from slidebox.support.outputs import write_whole
+from slidebox.support.outputs import require_writable, write_whole
 from slidebox.support.progress import log
 
 
@@ -77,7 +77,7 @@ def train(
     for file in files:
         claim_spec(file)
     if model:
-        model.parent.mkdir(parents=True, exist_ok=True)
+        require_writable(model.parent)
     parts = []
     for task in tasks:
         shape = f", shape {task.shape}" if task.shape else ""

@@ -33,6 +33,7 @@ def kernel(function: Function) -> Function:
     try:
         return cast(Function, numba.njit(function, cache=True, **OPTIONS))
     except RuntimeError:  # no folder is writable
+        _FirstCompilation.outlook = "To keep them, set NUMBA_CACHE_DIR to a writable folder."
         return cast(Function, numba.njit(function, **OPTIONS))
 
 
@@ -50,11 +51,12 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]  # Numba has no t
     """Explains the wait, once."""
 
     said = False
+    outlook = "Later runs reuse them."
 
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func in _kernels:
             self.said = True
-            log.info("Compiling kernels for this processor. Later runs reuse them.")
+            log.info("Compiling kernels for this processor. %s", self.outlook)
 
     def on_end(self, ended: Any) -> None:
         pass

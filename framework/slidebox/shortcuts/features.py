@@ -1,10 +1,11 @@
 """The features of an image, without a detector."""
 
-from collections.abc import Hashable, Mapping
+import json
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from attrs import field, frozen
+from attrs import frozen
 
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.window import Lattice, Window
@@ -17,6 +18,7 @@ from slidebox.support.arrays import Floats
 from slidebox.support.errors import SlideboxError
 
 DescriptorLike: TypeAlias = str | Mapping[str, Any] | Descriptor
+Plan: TypeAlias = tuple[Descriptor, Lattice, tuple[float, float]]
 
 
 @frozen
@@ -37,8 +39,12 @@ def features(
     out. Context beyond the edge repeats the last pixel.
     """
     pixels = read_image(image)
-    key = repr((descriptor, size)), type(descriptor), installed().edition
-    chosen, lattice, step = _plan(_Request(descriptor, size, pixels.shape[1::-1], key))
+    try:
+        request = json.dumps([descriptor, size, pixels.shape[1::-1]])
+    except TypeError:  # it holds an instance, whose name may not tell it from another
+        chosen, lattice, step = _plan(descriptor, size, pixels.shape[1::-1])
+    else:
+        chosen, lattice, step = _known_plan(request, installed().edition)
     margin = chosen.margin
     corner = -margin * step[0], -margin * step[1]
     planes = Picture(pixels, chosen.uses_colour).sample(corner, step, lattice.extent(margin))
@@ -63,25 +69,21 @@ def hog(
     return features(image, table, size)
 
 
-@frozen
-class _Request:
-    descriptor: DescriptorLike = field(eq=False)
-    size: tuple[int, int] | None = field(eq=False)
-    image_size: tuple[int, ...]
-    key: Hashable
-    """Stands for the first two, which may be a dictionary and a list."""
+@lru_cache(256)
+def _known_plan(request: str, edition: int) -> Plan:
+    """Checking a request takes longer than describing a small image."""
+    return _plan(*json.loads(request))
 
 
-@lru_cache(256)  # checking a request takes longer than describing a small image
-def _plan(request: _Request) -> tuple[Descriptor, Lattice, tuple[float, float]]:
+def _plan(descriptor: DescriptorLike, size: Any, image_size: Sequence[int]) -> Plan:
     """The descriptor, its one window, and the step to sample the image at."""
-    width, height = request.image_size
+    width, height = image_size
     window: Window = _WholeImage((width, height), (width, height))
-    if request.size is not None:
-        window = structure({"size": request.size}, Window)
-    chosen = structure(request.descriptor, Descriptor, window)
+    if size is not None:
+        window = structure({"size": size}, Window)
+    chosen = structure(descriptor, Descriptor, window)
     step = width / window.size[0], height / window.size[1]
-    if request.size is None:
+    if size is None:
         whole = width - width % chosen.step, height - height % chosen.step
         if min(whole) < 4:
             raise SlideboxError(f"An image of {width}x{height} is too small for {chosen.name}.")

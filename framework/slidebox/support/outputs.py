@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from slidebox.support.errors import SlideboxError
@@ -34,6 +35,15 @@ def write_whole(files: Mapping[Path, bytes]) -> None:
                 leftover.unlink()
 
 
+def require_writable(folder: Path) -> None:
+    """Refuse now a folder that could not take the result of long work."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SlideboxError(f"Cannot write to the folder {folder}: {error.strerror}.") from None
+
+
 def _draft_of(path: Path) -> Path:
     return path.with_name(f".slidebox-{secrets.token_hex(8)}.partial")
 
@@ -51,12 +61,9 @@ class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._ledger = path / LEDGER
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-            self._ledger.touch()
-            self._ours = set(self._ledger.read_text("ascii", errors="replace").split())
-        except OSError as error:
-            raise SlideboxError(f"Cannot write to the folder {path}: {error.strerror}.") from None
+        require_writable(path)
+        self._ledger.touch()
+        self._ours = set(self._ledger.read_text("ascii", errors="replace").split())
 
     def is_free(self, name: str) -> bool:
         """Whether writing this name would replace nothing but a file of ours."""

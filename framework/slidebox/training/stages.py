@@ -32,6 +32,9 @@ def fit(
     """
     require_objects(samples, "the training data")
     jobs = thread_count(jobs)
+    for settings in {spec.training, spec.last_stage().training}:
+        if settings.augment.warps and not settings.jitter and not quiet:
+            log.warning("training.augment has no copies to change while training.jitter is 0.")
     folds = folds_of(spec, samples) if spec.data.folds else []
     training, validation = (samples, []) if folds else hold_back(spec, samples)
     with one_blas_thread:

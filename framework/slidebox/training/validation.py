@@ -37,7 +37,10 @@ def folds_of(spec: Spec, samples: Sequence[Sample]) -> list[list[Sample]]:
     runs = [samples[start : start + length] for start in range(0, len(samples), length)]
     shown = [run for run in runs if any(len(sample.objects) for sample in run)]
     if len(shown) < count:
-        raise SlideboxError(f"data.folds is {count}, but the objects fill only {len(shown)}.")
+        raise SlideboxError(
+            f"data.folds is {count}, but only {len(shown)} runs of {length} (data.held_together) "
+            "images show the object."
+        )
     runs = shown + [run for run in runs if not any(len(sample.objects) for sample in run)]
     return [[sample for run in runs[fold::count] for sample in run] for fold in range(count)]
 

@@ -1,6 +1,8 @@
 """A perceptron with one hidden layer."""
 
+import warnings
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -10,6 +12,7 @@ from slidebox import (
     Classifier,
     Features,
     Floats,
+    Mask,
     Scorer,
     TrainingSet,
     parameter,
@@ -68,7 +71,7 @@ class Perceptron(Classifier):
             chunk -= mean
             chunk *= masks[rng.integers(size) :][:size]
             chunk /= spread * (1 - self.dropout)
-            solver.partial_fit(chunk, examples.positive[chosen], classes=[False, True])
+            _learn(solver, chunk, examples.positive[chosen])
             if index >= chunks // 2:  # the mean of the later states is steadier than the last
                 state = *solver.coefs_, *solver.intercepts_
                 sums = [total + values for total, values in zip(sums, state, strict=True)]
@@ -84,6 +87,18 @@ class Perceptron(Classifier):
             stored_array(arrays, "votes", (self.units,)),
             float(stored_array(arrays, "bias", (), np.float64)),
         )
+
+
+def _learn(solver: Any, rows: Floats, positive: Mask) -> None:
+    """One pass. The solver would turn Ctrl-C into a warning, and go on."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Training interrupted", UserWarning)
+        try:
+            solver.partial_fit(rows, positive, classes=[False, True])
+        except UserWarning as warning:
+            if isinstance(warning.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
 
 
 @frozen(eq=False)

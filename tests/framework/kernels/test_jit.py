@@ -31,18 +31,17 @@ def run(folder, callee, **environment):
         text=True,
         check=True,
     )
-    return int(done.stdout), "Compiling" in done.stderr
+    return int(done.stdout), done.stderr
 
 
 def test_the_cache_is_used_until_a_callee_in_another_file_changes(tmp_path):
-    assert [run(tmp_path, callee) for callee in (1, None, 50)] == [
-        (2, True),
-        (2, False),
-        (100, True),
-    ]
+    results = [run(tmp_path, callee) for callee in (1, None, 50)]
+    assert [value for value, _ in results] == [2, 2, 100]
+    assert ["Compiling" in said for _, said in results] == [True, False, True]
 
 
 def test_kernels_run_where_no_folder_can_hold_the_cache(tmp_path):
     (blocked := tmp_path / "__pycache__").touch()  # a file, since root may write to any folder
     homes = {name: str(blocked) for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")}
-    assert run(tmp_path, 4, **homes) == (8, True)
+    value, said = run(tmp_path, 4, **homes)
+    assert value == 8 and "set NUMBA_CACHE_DIR" in said

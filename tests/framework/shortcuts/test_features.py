@@ -7,6 +7,7 @@ from sklearn.svm import LinearSVC
 
 import slidebox
 from slidebox import DescriptorTransformer, SlideboxError
+from slidebox.registry import installed
 
 PHOTO = data.astronaut()
 
@@ -53,3 +54,18 @@ def test_the_transformer_can_be_searched_in_a_pipeline():
     pipeline = make_pipeline(DescriptorTransformer(size=(24, 24)), LinearSVC())
     choices = {"descriptortransformer__descriptor": ["fhog", {"name": "hog", "cell": 6}]}
     assert GridSearchCV(pipeline, choices, cv=2).fit(crops, is_face).best_score_ > 0.85
+
+
+def test_a_descriptor_that_is_defined_again_is_used_anew():
+    def defined(factor):
+        def level(patch):
+            return np.full(1, factor, np.float32)
+
+        return slidebox.vector_descriptor(level)
+
+    crop = PHOTO[:32, :32]
+    for factor in (1, 2):
+        joined = {"name": "concat", "parts": [defined(factor)(), "hog"]}
+        assert slidebox.features(crop, joined)[0] == factor
+        with installed().including(defined(factor)):
+            assert slidebox.features(crop, "level")[0] == factor

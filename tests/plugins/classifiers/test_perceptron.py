@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from sklearn.neural_network import MLPClassifier
 
 from slidebox import Classifier, Rows, TrainingSet, structure
 
@@ -25,3 +27,12 @@ def test_scores_are_log_odds():
     scorer = structure(table, Classifier).fit(TrainingSet(rows, positive, np.arange(8000)))
     probes = np.array([[-0.5, 0], [0.5, 0], [1, 0]], np.float32)
     np.testing.assert_allclose(scorer.score(Rows(probes)), [-2, 0, 1], atol=0.35)
+
+
+def test_ctrl_c_is_not_swallowed(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        structure("perceptron", Classifier).fit(crossed(0))
