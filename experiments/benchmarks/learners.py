@@ -77,7 +77,7 @@ def folded(plain):
 
 
 def main():
-    small, large = trained(1500), trained(9000)
+    small, large = trained(1500), trained(5000)
     sets = small.examples, large.examples
     titles = [f"{verb} {len(each.rows):,} rows" for each in sets for verb in ("Fit", "Apply to")]
     header("Learner", "Peer", *titles)

@@ -25,7 +25,8 @@ def volumes(boxes: Boxes) -> Array:
 
 
 def boxes_around(centres: Array, sizes: Array) -> Boxes:
-    return np.hstack([centres - sizes / 2, centres + sizes / 2])
+    half = sizes / 2
+    return np.concatenate([centres - half, centres + half], axis=-1)
 
 
 def intersections(first: Boxes, second: Boxes) -> Array:

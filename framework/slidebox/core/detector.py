@@ -89,10 +89,11 @@ class Detector:
         image = self.pipeline.scanner.decoded(image) if self.second_look else image
         return detect_together([self], [threshold], image, min_size, max_size, threads)[0]
 
-    def _finished(self, image: Any, hits: Hits, least: float) -> Detections:
+    def _finished(self, image: Any, hits: Hits, least: float, threads: int | None) -> Detections:
         boxes, scores = self.pipeline.suppressor.suppress(*hits)
         if (look := self.second_look) and len(boxes):
-            boxes, scores = look.pipeline.suppressor.suppress(*look.revised(image, boxes, scores))
+            revised = look.revised(image, boxes, scores, threads=threads)
+            boxes, scores = look.pipeline.suppressor.suppress(*revised)
         order = best_first(boxes, scores)
         order = order[scores[order] >= least]  # scores may have fallen since the scan
         return Detections(
@@ -150,10 +151,12 @@ def detect_together(
     """What each detector finds, in one scan. All have the same window, descriptor and scanner."""
     pairs = [(each, each._least(own)) for each, own in zip(detectors, thresholds, strict=True)]
     cuts = [each.fusion.cut if each.fusion else least for each, least in pairs]
-    hits = _hits(detectors, cuts, image, min_size, max_size, threads)
-    return [
-        each._finished(image, own, least) for (each, least), own in zip(pairs, hits, strict=True)
-    ]
+    with one_blas_thread:  # set once for all the steps
+        hits = _hits(detectors, cuts, image, min_size, max_size, threads)
+        return [
+            each._finished(image, own, least, threads)
+            for (each, least), own in zip(pairs, hits, strict=True)
+        ]
 
 
 def _hits(

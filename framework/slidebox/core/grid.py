@@ -67,6 +67,9 @@ class Grid(Features):
     def dot(self, weights: Floats) -> Floats:
         template = weights.reshape(self.span[1], self.span[0], len(self.cells))
         scores = np.zeros((self.lattice.rows, self.lattice.columns), np.float32)
+        if self.hop == 1:
+            correlate(self.cells, for_kernel(template, np.float32), *self.gap, scores)
+            return scores.reshape(-1)
         # Cells a hop apart form a grid on which windows are one cell apart. Each such grid
         # serves every so many rows and columns of the template.
         hop, (gap_x, gap_y) = self.hop, self.gap

@@ -12,9 +12,9 @@ from slidebox.core.features import Rows
 from slidebox.core.pipeline import Pipeline
 from slidebox.core.reducer import AffineMap, Projection, joined_scorer
 from slidebox.support.arrays import Array, Boxes
-from slidebox.support.parallel import one_blas_thread
+from slidebox.support.parallel import shared_map
 
-BATCH = 256
+BATCH = 48
 LARGEST_MOVE = 0.3
 
 
@@ -57,20 +57,19 @@ class SecondLook:
     rescoring: Rescoring | None = None
 
     def revised(
-        self, image: Any, boxes: Boxes, scores: Array, refine: bool = True
+        self, image: Any, boxes: Boxes, scores: Array, refine: bool = True, threads: int | None = 1
     ) -> tuple[Boxes, Array]:
         """The same boxes in the same order, moved and rescored."""
         scene, boxes, scores = self.pipeline.open(image), boxes.copy(), scores.astype(np.float64)
-        with one_blas_thread:
-            for start in range(0, len(boxes), BATCH):
-                part = slice(start, start + BATCH)
-                if self.refinement and refine:
-                    moves = self.refinement.apply(scene.rows(boxes[part]))
-                    boxes[part] = moved(boxes[part], moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
-                if self.rescoring:
-                    fusion = self.rescoring.fusion
-                    second = self.rescoring.window_scorer.score(Rows(scene.rows(boxes[part])))
-                    scores[part] = (
-                        fusion.first * scores[part] + fusion.second * second + fusion.bias
-                    )
+
+        def revise(part: slice) -> None:
+            if self.refinement and refine:
+                moves = self.refinement.apply(scene.rows(boxes[part]))
+                boxes[part] = moved(boxes[part], moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
+            if self.rescoring:
+                fusion = self.rescoring.fusion
+                second = self.rescoring.window_scorer.score(Rows(scene.rows(boxes[part])))
+                scores[part] = fusion.first * scores[part] + fusion.second * second + fusion.bias
+
+        shared_map(revise, [slice(at, at + BATCH) for at in range(0, len(boxes), BATCH)], threads)
         return boxes, scores

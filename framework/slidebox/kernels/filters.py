@@ -6,6 +6,7 @@ from slidebox.kernels import lanes
 from slidebox.kernels.jit import inner_kernel, kernel
 from slidebox.support.arrays import Floats, Indices
 
+CACHE_LINE = 64
 RUN = 4 * lanes.COUNT
 """How many values `weighted_sum` makes at a time."""
 
@@ -18,8 +19,8 @@ def round_up(count: int, multiple: int) -> int:
 @kernel
 def scratch(count: int) -> Floats:
     """Zeros that start on a cache line, where a vector loads twice as fast as across two."""
-    memory = np.zeros(count + lanes.COUNT, np.float32)
-    start = -np.int64(memory.ctypes.data) % 64 // 4
+    memory = np.zeros(count + CACHE_LINE // 4, np.float32)
+    start = -np.int64(memory.ctypes.data) % CACHE_LINE // 4
     return memory[start : start + count]
 
 

@@ -1,8 +1,8 @@
-"""Sixteen floats as one value, for kernels that must run at the processor's full width.
+"""`COUNT` floats as one value, for kernels that must run at the processor's full width.
 
 Numba vectorises only simple innermost loops, and silently stops when one changes a little.
-A kernel written on lanes is vector code by construction, and keeps its sums in registers. LLVM
-maps a value to one AVX-512 register, two of AVX2 or four of NEON.
+A kernel written on lanes is vector code by construction, and keeps its sums in registers. A value
+is one register of AVX-512 or AVX2, or two of NEON.
 
 Lanes support + - * / and < > ==, with each other and with numbers. All of this works inside
 kernels only.
@@ -15,11 +15,14 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+from numba.core.config import CPU_FEATURES
 from numba.extending import intrinsic, models, overload, register_model
 
 Lanes: TypeAlias = Any
 
-COUNT = 16
+FEATURES = get_host_cpu_features() if CPU_FEATURES is None else CPU_FEATURES
+COUNT = 16 if "+avx512f" in FEATURES else 8
 _FLOATS = ir.VectorType(ir.FloatType(), COUNT)
 _INTEGERS = ir.VectorType(ir.IntType(32), COUNT)
 _SHUFFLED_STRIDES = (1, 2, 3, 4, 6, 8)
@@ -103,7 +106,7 @@ def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
         source, start, step = values
         result = cgutils.alloca_once(builder, _FLOATS)
         one_by_one, done = builder.append_basic_block(), builder.append_basic_block()
-        # A stride that is known while compiling takes a shuffle instead of sixteen loads.
+        # A stride that is known while compiling takes a shuffle instead of single loads.
         switch = builder.switch(step, one_by_one)
         for known in _SHUFFLED_STRIDES:
             builder.position_at_end(case := builder.append_basic_block())
@@ -127,13 +130,15 @@ def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
 
 @operation
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """array.flat[index : index + COUNT] = value. For uint8, values must be from 0 to 255."""
+    """array.flat[index : index + COUNT] = value. For uint8, fractions are cut off."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, values[0], values[1], values[1].type(COUNT))
         stored = values[2]
         if array.dtype == types.uint8:
-            stored = builder.fptoui(stored, ir.VectorType(ir.IntType(8), COUNT))
+            stored = builder.trunc(
+                builder.fptosi(stored, _INTEGERS), ir.VectorType(ir.IntType(8), COUNT)
+            )
         builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=1)
 
     return (types.void(array, types.int64, LANES), generate) if _holds_lanes(array) else None

@@ -8,27 +8,24 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
-from numba.core.config import CPU_FEATURES
 
 from slidebox.kernels import lanes
 from slidebox.kernels.jit import kernel
 from slidebox.support.arrays import Array
 
-_FEATURES = get_host_cpu_features() if CPU_FEATURES is None else CPU_FEATURES
-GROUP = 16 if "+avx512f" in _FEATURES else 8 if "+avx2" in _FEATURES else 1
-"""How many floats this processor shuffles at once, in an order that is not known beforehand."""
+CAN_SHUFFLE = "+avx2" in lanes.FEATURES
+"""In an order that is not known while compiling."""
 
 
 @kernel
 def plan_picks(places: Array) -> tuple[Array, bool]:
-    """The least place of each group, and whether all lie within two groups' length of theirs."""
-    starts, near = places.copy(), GROUP > 1
-    for first in range(0, len(places), GROUP):
-        for i in range(first, first + GROUP):
+    """The least place of each vector, and whether all lie within two vectors of theirs."""
+    starts, near = places.copy(), CAN_SHUFFLE
+    for first in range(0, len(places), lanes.COUNT):
+        for i in range(first, first + lanes.COUNT):
             starts[first] = min(starts[first], places[i])
-        for i in range(first, first + GROUP):
-            near &= places[i] - starts[first] < 2 * GROUP
+        for i in range(first, first + lanes.COUNT):
+            near &= places[i] - starts[first] < 2 * lanes.COUNT
     return starts, near
 
 
@@ -37,39 +34,28 @@ def pick(_: Any, array: Any, shift: Any, places: Any, starts: Any, near: Any, at
     """array[shift + places[at : at + COUNT]]. Two vectors must follow each place in the array."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        def read(which: int, index: Any, count: int) -> Any:
-            kind = (array, shift, places, starts)[which]
-            return lanes.read(context, builder, kind, values[which], index, count)
-
-        def place(which: int, lane: int) -> Any:
-            index = builder.add(values[5], values[5].type(lane))
-            return builder.extract_element(read(which, index, 1), _index(0))
-
-        def floats(position: Any, count: int, further: int = 0) -> Any:
+        def floats(place: Any, count: int, further: int = 0) -> Any:
             start = builder.add(values[1], values[1].type(further))
-            return read(0, builder.add(start, builder.sext(position, start.type)), count)
+            start = builder.add(start, builder.sext(place, start.type))
+            return lanes.read(context, builder, array, values[0], start, count)
 
-        def shuffled(first: int) -> list[Any]:
-            start = place(3, first)
-            own = read(2, builder.add(values[5], values[5].type(first)), GROUP)
-            offsets = builder.sub(own, _vector(builder, [start] * GROUP))
-            within = _elements(builder, builder.and_(offsets, offsets.type(GROUP - 1)))
-            low, high = (
-                _vector(builder, [builder.extract_element(source, i) for i in within])
-                for source in (floats(start, GROUP), floats(start, GROUP, GROUP))
-            )
-            is_low = builder.icmp_signed("<", offsets, offsets.type(GROUP))
-            return _elements(builder, builder.select(is_low, low, high))
-
+        own = lanes.read(context, builder, places, values[2], values[5], lanes.COUNT)
         result = cgutils.alloca_once(builder, lanes.LANES.llvm)
         with builder.if_else(values[4], likely=True) as (together, apart):
             with together:
-                picked = [x for first in range(0, lanes.COUNT, GROUP) for x in shuffled(first)]
-                builder.store(_vector(builder, picked), result)
+                least = lanes.read(context, builder, starts, values[3], values[5], 1)
+                (start,) = _elements(builder, least)
+                offsets = builder.sub(own, _vector(builder, [start] * lanes.COUNT))
+                within = _elements(builder, builder.and_(offsets, offsets.type(lanes.COUNT - 1)))
+                low, high = (
+                    _vector(builder, [builder.extract_element(source, i) for i in within])
+                    for source in (floats(start, lanes.COUNT, n * lanes.COUNT) for n in (0, 1))
+                )
+                is_low = builder.icmp_signed("<", offsets, offsets.type(lanes.COUNT))
+                builder.store(builder.select(is_low, low, high), result)
             with apart:
-                singles = [floats(place(2, lane), 1) for lane in range(lanes.COUNT)]
-                picked = [builder.extract_element(single, _index(0)) for single in singles]
-                builder.store(_vector(builder, picked), result)
+                singles = [_elements(builder, floats(i, 1))[0] for i in _elements(builder, own)]
+                builder.store(_vector(builder, singles), result)
         return builder.load(result)
 
     return lanes.LANES(array, types.int64, places, starts, types.boolean, types.int64), generate

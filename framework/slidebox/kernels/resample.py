@@ -34,7 +34,8 @@ def _taps(
 
 @inner_kernel
 def _blend(first: lanes.Lanes, second: lanes.Lanes, share: lanes.Lanes) -> lanes.Lanes:
-    return lanes.floor(first + 0.5 + share * (second - first))
+    """With a half added, so that cutting the fraction off rounds it."""
+    return first + 0.5 + share * (second - first)
 
 
 @kernel
@@ -68,7 +69,7 @@ def resample(
                 lanes.prefetch(source, upper + x + 6 * source_width)
                 lanes.prefetch(source, upper + x + 7 * source_width)
                 above, below = lanes.load(source, upper + x), lanes.load(source, lower + x)
-                lanes.store(row, x, _blend(above, below, share))
+                lanes.store(row, x, lanes.floor(_blend(above, below, share)))
             for x in range(0, width, lanes.COUNT):
                 left = pick(row, -first, columns, starts, near, x)
                 right = pick(row, 1 - first, columns, starts, near, x)

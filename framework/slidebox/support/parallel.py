@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -15,6 +16,9 @@ from slidebox.support.errors import SlideboxError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+SHORTEST = 0.0002
+"""Seconds. A task that is shorter is mostly Python, and a helper would only fight for the GIL."""
 
 
 def thread_count(wanted: int | None) -> int:
@@ -54,28 +58,34 @@ def shared_map(
 ) -> list[Result]:
     """`list(map(...))` for short tasks, on threads of which the caller's is one.
 
-    Each takes the next item itself, which spares waking a thread for every result.
+    Each takes the next item itself, which spares waking a thread for every result. Put the
+    longest first: a helper stops after one that is too short to share.
     """
     helpers = min(thread_count(threads), len(items)) - 1
     results: dict[int, Result] = {}
     waiting = deque(enumerate(items))
 
-    def work() -> None:
-        try:
-            while True:
-                try:
-                    index, item = waiting.popleft()
-                except IndexError:
-                    return
+    def work(shortest: float) -> None:
+        took = shortest
+        while took >= shortest:
+            try:
+                index, item = waiting.popleft()
+            except IndexError:
+                return
+            started = time.perf_counter()
+            try:
                 results[index] = function(item)
-        finally:
-            waiting.clear()  # after an error, the others stop too
+            except BaseException:
+                waiting.clear()  # so that the others stop too
+                raise
+            took = time.perf_counter() - started
 
     with one_blas_thread:
-        futures = [_helpers().submit(work) for _ in range(helpers)]
+        futures = [_helpers().submit(work, SHORTEST) for _ in range(helpers)]
         try:
-            work()
+            work(0)
         finally:
+            waiting.clear()
             wait(futures)
     for future in futures:
         future.result()

@@ -86,7 +86,7 @@ class Forest(Scorer):
 
 
 Place = tuple[Addressed, int, int, Array, Floats]
-"""Sixteen windows from a row and a column on, and one tree."""
+"""A vector of windows from a row and a column on, and one tree."""
 
 
 @inner_kernel
@@ -96,7 +96,7 @@ def _choose(place: Place, node: int, left: Lanes, right: Lanes) -> Lanes:
     return lanes.where(lanes.load(table.values, at) < values[node], left, right)
 
 
-# Every branch is taken and the results are blended, which costs less than sixteen walks.
+# Every branch is taken and the results are blended, which costs less than a walk for each.
 @inner_kernel
 def _one_deep(place: Place, node: int) -> Lanes:
     return _choose(place, node, place[4][2 * node], place[4][2 * node + 1])

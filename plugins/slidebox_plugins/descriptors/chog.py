@@ -18,6 +18,7 @@ from slidebox import (
     Planes,
     Window,
     kernel,
+    lanes,
     parameter,
     scratch,
     weighted_sum,
@@ -113,7 +114,7 @@ def _disc_histograms(image: Array, voting: Voting, stride: int, shares: Floats) 
     out = np.empty((cells * voting.bins, rows, columns), np.float32)
     work = workspace_for(image, voting, stride)
     length, run = len(work.votes), voting.bins * work.pitch
-    recent, pooled = scratch(side * length), scratch(max(run, 64))
+    recent, pooled = scratch(side * length), scratch(max(run, 4 * lanes.COUNT))
     offsets, weights = np.empty(side * side, np.int64), np.empty(side * side, np.float32)
 
     for y in range((rows - 1) * stride + side):

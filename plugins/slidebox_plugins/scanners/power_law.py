@@ -39,7 +39,10 @@ class ExactCells:
     ) -> None:
         """`spare` is how far past the picture's edge they reach, in pixels of this scale."""
         self.picture, self.descriptor, self.scale, self.border = picture, descriptor, scale, border
-        self.spare = spare
+        self._pitch, self._inset = descriptor.step, descriptor.inset
+        # How far before the edge the first cell's middle is: where an exact scan would put one.
+        shift = descriptor.margin - self._inset
+        self._lead = spare[0] + shift, spare[1] + shift
         self._lock = threading.Lock()
         self._cells: Floats | None = None
 
@@ -51,12 +54,12 @@ class ExactCells:
             return self._cells
 
     def _describe(self) -> Floats:
-        pitch, frame, scale = self.descriptor.step, round(2 * self.descriptor.inset), self.scale
-        sides = zip((self.picture.width, self.picture.height), self._first_centre(), strict=True)
+        pitch, frame, scale = self._pitch, round(2 * self._inset), self.scale
+        sides = zip((self.picture.width, self.picture.height), self._lead, strict=True)
         columns, rows = (
             max(math.ceil((side * scale + 2 * before) / pitch), 0) + 1 for side, before in sides
         )
-        left, top = (-spare - self.descriptor.inset for spare in self._first_centre())
+        left, top = (-lead - self._inset for lead in self._lead)
         per_band, bands = max(BAND // (columns * pitch * pitch), 16), []
         for row in range(0, rows, per_band):
             size = (columns - 1) * pitch + frame, (min(per_band, rows - row) - 1) * pitch + frame
@@ -65,24 +68,17 @@ class ExactCells:
             bands.append(self.descriptor.cells(image)[:, :, :columns])
         return np.ascontiguousarray(bands[0] if len(bands) == 1 else np.concatenate(bands, axis=1))
 
-    def _first_centre(self) -> tuple[float, float]:
-        """How far before the edge the first cell's middle is: where an exact scan would put one."""
-        shift = self.descriptor.margin - self.descriptor.inset
-        return self.spare[0] + shift, self.spare[1] + shift
-
     def resampled(
         self, scale: float, corner: tuple[float, float], size: tuple[int, int], exponents: Array
     ) -> Floats:
         """What `descriptor.cells` gives for `size` pixels from `corner`, both at `scale`."""
-        pitch, inset, ratio = self.descriptor.step, self.descriptor.inset, self.scale / scale
-        first = self._first_centre()
-        x, y = (((corner[i] + inset) * ratio + first[i]) / pitch for i in (0, 1))
-        columns, rows = (int(side - 2 * inset) // pitch + 1 for side in size)
-        cells = self.cells
-        gains = (ratio**-exponents if len(exponents) else np.ones(len(cells))).astype(np.float32)
-        if len(gains) != len(cells):
+        pitch, inset, ratio, cells = self._pitch, self._inset, self.scale / scale, self.cells
+        if len(exponents) not in (0, len(cells)):
             raise SlideboxError(f"scanner.exponents must have {len(cells)} values, or none.")
-        return _resample(cells, x, y, ratio, rows, columns, gains)
+        x = ((corner[0] + inset) * ratio + self._lead[0]) / pitch
+        y = ((corner[1] + inset) * ratio + self._lead[1]) / pitch
+        columns, rows = int(size[0] - 2 * inset) // pitch + 1, int(size[1] - 2 * inset) // pitch + 1
+        return _resample(cells, x, y, ratio, rows, columns, exponents)
 
 
 def fit_exponents(pictures: Iterable[Picture], descriptor: CellDescriptor) -> tuple[float, ...]:
@@ -133,9 +129,9 @@ def _bands(start: float, step: float, count: int, length: int) -> tuple[Array, A
 
 @kernel
 def _resample(
-    cells: Floats, x: float, y: float, step: float, rows: int, columns: int, gains: Floats
+    cells: Floats, x: float, y: float, step: float, rows: int, columns: int, exponents: Array
 ) -> Floats:
-    """Bilinear, from the position (x, y) on."""
+    """Bilinear, from the position (x, y) on, and corrected by the power law."""
     channels, height, width = cells.shape
     firsts, used, weights = _bands(x, step, columns, width)
     left = max(firsts.min(), 0)
@@ -144,10 +140,11 @@ def _resample(
     blended = np.zeros(rows * span + 4 * lanes.COUNT + weights.shape[1], np.float32)
     out = np.empty(channels * rows * columns + lanes.COUNT, np.float32)
     for channel in range(channels):
+        gain = np.float32(step ** -exponents[channel] if len(exponents) else 1)
         for row in range(rows):
             before, after, share = _neighbours(y + row * step, height)
             upper, lower = cells[channel, before, left:], cells[channel, after, left:]
-            _blend(upper, lower, share, gains[channel], blended[lanes.COUNT + row * span :], span)
+            _blend(upper, lower, share, gain, blended[lanes.COUNT + row * span :], span)
         for row in range(rows):  # in order, since a row's last vector spills into the next
             for vector in range(len(firsts)):
                 at, total = lanes.COUNT + row * span + firsts[vector] - left, lanes.full(0)

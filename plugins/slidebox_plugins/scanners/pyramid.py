@@ -243,7 +243,7 @@ class PyramidScene(Scene):
             features = self.descriptor.describe(image, lattice)
 
         def boxes(indices: Indices) -> Boxes:
-            places = np.column_stack(np.divmod(indices, across.count)[::-1])
+            places = np.array(np.divmod(indices, across.count)[::-1]).T
             return self._boxes(places * period + (across.start, down.start), scale)
 
         return Windows(features, boxes)

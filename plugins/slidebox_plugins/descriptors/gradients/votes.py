@@ -1,7 +1,7 @@
 """From pixels to votes for orientations, one row at a time.
 
 Rows are dealt into phases: pixel x goes to phase x % stride, column x // stride. A vector then
-holds the same pixel of sixteen blocks, so that pooling needs no shuffles.
+holds the same pixel of neighbouring blocks, so that pooling needs no shuffles.
 """
 
 import math
