@@ -31,7 +31,7 @@ def detect(
     """Find objects in images and videos."""
     detector = slidebox.load(model)
     results = slidebox.detect(
-        detector, inputs, threshold, min_size, max_size, draw, jobs, scheduler
+        detector, inputs, threshold, min_size, max_size, draw, jobs, scheduler, fork=True
     )
     if failures := print_detections(results, layout, detector.pipeline.scanner.dimensions):
         raise SlideboxError(f"{failures} of the inputs failed.")

@@ -19,8 +19,9 @@ from slidebox.models.writing import model_bytes
 from slidebox.reports.drawing import drawing_names
 from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
+from slidebox.support.forks import CAN_FORK, forked_map
 from slidebox.support.outputs import OutputFolder
-from slidebox.support.parallel import ordered_map
+from slidebox.support.parallel import ordered_map, thread_count
 from slidebox.support.progress import track
 
 __all__ = ["Searched", "detect"]
@@ -29,6 +30,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 BATCH = 8
 """Images in a task of a cluster, so that the work outweighs the scheduling."""
+WORTH_FORKING = 50
 
 
 def detect(
@@ -40,6 +42,7 @@ def detect(
     draw: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    fork: bool = False,
 ) -> Iterator[Searched]:
     """Search each image, or frame of a video, in turn.
 
@@ -48,6 +51,9 @@ def detect(
     With `draw`, a copy of each image with its boxes goes to that folder. With the address of a
     Dask `scheduler`, its workers do the searching, and must see the images at the same paths.
     Videos are always searched here.
+
+    Jobs are threads. With `fork`, as on the command line, many images go to forked processes on
+    Linux. They fill the cores better, but are unsafe while the program's other threads work.
 
     A multi-view model takes an image, or a folder of frames, from each of its cameras. An instant
     goes by the name of its first frame.
@@ -66,10 +72,12 @@ def detect(
     options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1)
 
     def stills(items: list[Item]) -> Iterator[Searched]:
+        search = partial(search_still, detector, options, Path())
         if scheduler:
             searches = _on_cluster(scheduler, detector, items, options._replace(threads=jobs or 1))
+        elif fork and CAN_FORK and len(items) >= WORTH_FORKING and thread_count(jobs) > 1:
+            searches = forked_map(search, items, thread_count(jobs))
         else:  # whole images share out better than their parts
-            search = partial(search_still, detector, options, Path())
             searches = ordered_map(search, items, jobs if len(paths) > 1 else 1)
         answers = track(searches, "Detecting", len(items))
         for (searched, drawing), (_, name) in zip(answers, items, strict=True):

@@ -57,10 +57,13 @@ def _training(samples: Sequence[Sample], size: tuple[float, float], mirror: bool
     per_image = max(25, math.ceil(negatives / 3 / backgrounds))
     # Turning a long object moves its ends far, and out of its box.
     rotation = round(10 * min(1, 2 * min(size) / max(size)), 1)
+    jitter = min(20, POSITIVES // objects) // (1 + mirror)
+    # Changes so mild leave no mark to learn, and the negatives would take a third of the time.
+    augment = {"rotation": rotation, "stretch": 0.1, "lighting": 0.2, "negatives": 0}
     return {
         "mirror": mirror,
-        "jitter": min(20, POSITIVES // objects) // (1 + mirror),
-        "augment": {"rotation": rotation, "stretch": 0.1, "lighting": 0.2},
+        "jitter": jitter,
+        "augment": augment if jitter else {},
         "max_positives": POSITIVES,
         "random_negatives": negatives // 3,
         "rounds": 2,

@@ -70,6 +70,12 @@ class Augmentation:
     noise: float = parameter(
         0.0, "As a share of the patch's contrast. Half the copies get none.", at_least=0, at_most=4
     )
+    negatives: float = parameter(
+        0.6,
+        "The share of the negatives that are changed too, at most that of the positives.",
+        at_least=0,
+        at_most=1,
+    )
     grey: float = parameter(
         0.0,
         "The share of all training images that lose their colour.",

@@ -21,9 +21,6 @@ from slidebox.training.augment import training_image, varied
 from slidebox.training.negatives import Negatives
 from slidebox.training.randomness import generator
 
-MOST_VARIED = 0.6
-"""The other negatives stay as the scan meets them, which is what made them hard."""
-
 
 def disguised(
     spec: Spec, samples: Sequence[Sample], parts: Iterable[Negatives], jobs: int
@@ -32,7 +29,7 @@ def disguised(
     crops, training = [sample for sample in samples if sample.crop], spec.training
     cut_share = len(crops) / sum(len(sample.objects) for sample in samples)
     moved_share = training.jitter / (1 + training.jitter)
-    varied_share = min(moved_share, MOST_VARIED) if training.augment.warps else 0
+    varied_share = min(moved_share, training.augment.negatives) if training.augment.warps else 0
     if not cut_share and not varied_share:
         return iter(parts)
     shape = read_image(crops[0].image).shape[1::-1] if crops else None

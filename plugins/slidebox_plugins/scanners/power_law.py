@@ -140,7 +140,7 @@ def _resample(
     blended = np.zeros(rows * span + 4 * lanes.COUNT + weights.shape[1], np.float32)
     out = np.empty(channels * rows * columns + lanes.COUNT, np.float32)
     for channel in range(channels):
-        gain = np.float32(step ** -exponents[channel] if len(exponents) else 1)
+        gain = step ** -exponents[channel] if len(exponents) else 1.0
         for row in range(rows):
             before, after, share = _neighbours(y + row * step, height)
             upper, lower = cells[channel, before, left:], cells[channel, after, left:]

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 import slidebox
 from toys import scene, write_voc
@@ -38,3 +39,39 @@ def test_a_stopped_training_leaves_the_earlier_model_and_can_be_run_again(
 
     cli(*COMMANDS[name])
     assert slidebox.load(model).experiment["seed"] == 1
+
+
+@pytest.fixture
+def many_images(tmp_path):
+    for seed in range(60):
+        Image.fromarray(scene(seed).image).save(tmp_path / f"{seed}.png")
+    (tmp_path / "33.png").write_text("not an image")
+    return tmp_path
+
+
+def test_forked_jobs_give_what_one_job_does(model, many_images):
+    words = [sys.executable, "-m", "slidebox", "detect", model, many_images, "--format", "jsonl"]
+    one, two = (subprocess.run([*words, "--jobs", n], capture_output=True) for n in "12")
+    assert one.stdout.count(b"score") > 40 and b"33.png" in two.stderr
+    assert (one.stdout, one.returncode) == (two.stdout, two.returncode)
+
+
+@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_detect_leaves_no_process(model, many_images, blow):
+    words = [
+        sys.executable,
+        "-um",
+        "slidebox",
+        "detect",
+        model,
+        *[many_images] * 200,
+        "--jobs",
+        "2",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        for _ in range(20):
+            process.stdout.readline()
+        process.send_signal(blow)
+        # The pipes close only when every process that holds them has ended.
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode not in (0, 1)

@@ -25,14 +25,14 @@ def levels(descriptor, samples=(), **scanner):
     st.floats(-20, 50), st.floats(-9, 9), st.floats(0.25, 4), st.integers(1, 40), st.integers(1, 40)
 )
 def test_resampling_equals_scipy(x, y, step, width, columns):
-    cells, gains = np.random.default_rng(0).random((2, 7, width), np.float32), np.float32([1, 3])
+    cells, powers = np.random.default_rng(0).random((2, 7, width), np.float32), np.array([0, 0.5])
     where = np.meshgrid(y + step * np.arange(5), x + step * np.arange(columns), indexing="ij")
     expected = [
-        g * map_coordinates(c, where, order=1, mode="nearest")
-        for c, g in zip(cells, gains, strict=True)
+        step**-power * map_coordinates(c, where, order=1, mode="nearest")
+        for c, power in zip(cells, powers, strict=True)
     ]
     np.testing.assert_allclose(
-        power_law._resample(cells, x, y, step, 5, columns, gains), expected, atol=1e-5
+        power_law._resample(cells, x, y, step, 5, columns, powers), expected, atol=1e-5
     )
 
 
