@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md: `python experiments/benchmarks [GROUP]...`
+"""Print the timings of docs/performance.md: `python experiments/benchmarks [GROUP]...`
 
 It needs the extra `benchmarks`, SLIDEBOX_DATA and two idle cores. Each group is a script beside
 this one, and runs in a process of its own.

@@ -13,8 +13,9 @@ window = { size = [32, 32], object = [24, 24] }
 data = { train = [{ path = "labels" }] }
 training = { random_negatives = 200, rounds = 1 }
 """
+SLOW = 'classifier = { name = "boosted-trees", trees = 20000, depth = 4 }'
 COMMANDS = {
-    "run": ["run", "spec.toml", "--out", "out"],
+    "run": ["run", "spec.toml", "--data", ".", "--out", "out"],
     "train": ["train", "labels", "--spec", "spec.toml", "-o", "out/model.slidebox"],
 }
 
@@ -29,7 +30,7 @@ def test_a_stopped_training_leaves_the_earlier_model_and_can_be_run_again(
     cli(*COMMANDS[name])
     earlier = (model := tmp_path / "out/model.slidebox").read_bytes()
 
-    (tmp_path / "spec.toml").write_text("seed = 1" + SPEC)
+    (tmp_path / "spec.toml").write_text(SLOW + SPEC)
     command = [sys.executable, "-m", "slidebox", *COMMANDS[name]]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Round 0"))
@@ -37,6 +38,7 @@ def test_a_stopped_training_leaves_the_earlier_model_and_can_be_run_again(
         assert "Traceback" not in process.stderr.read()
     assert process.returncode != 0 and model.read_bytes() == earlier
 
+    (tmp_path / "spec.toml").write_text("seed = 1" + SPEC)
     cli(*COMMANDS[name])
     assert slidebox.load(model).experiment["seed"] == 1
 
