@@ -23,6 +23,6 @@ def strided(values, start, stride, out):
 
 @pytest.mark.parametrize("stride", range(1, 11))
 def test_strided_loads(stride):
-    values, out = np.arange(200, dtype=np.uint8), np.empty(16, np.float32)
+    values, out = np.arange(200, dtype=np.uint8), np.empty(lanes.COUNT, np.float32)
     strided(values, 3, stride, out)
-    np.testing.assert_array_equal(out, values[3::stride][:16])
+    np.testing.assert_array_equal(out, values[3::stride][: lanes.COUNT])
