@@ -126,6 +126,7 @@ from .support.arrays import Floats as Floats
 from .support.arrays import Indices as Indices
 from .support.arrays import Mask as Mask
 from .support.arrays import Planes as Planes
+from .support.arrays import for_kernel as for_kernel
 from .support.arrays import stored_array as stored_array
 from .support.errors import SlideboxError as SlideboxError
 from .support.errors import suggest as suggest

@@ -10,11 +10,11 @@ from typer import Option, Typer
 
 import slidebox
 from slidebox.cli.options import Jobs, Labels, Output, Split
+from slidebox.reports.words import counted
 from slidebox.support.escaping import printable
 
 if TYPE_CHECKING:
     from slidebox import Fitted
-from slidebox.reports.words import counted
 
 app = Typer()
 

@@ -46,7 +46,7 @@ class Grid(Features):
         return len(self.cells) * self.span[0] * self.span[1]
 
     def rows(self, indices: Indices) -> Floats:
-        places = for_kernel(np.arange(len(self))[indices], np.int64)  # which checks them
+        places = np.arange(len(self))[indices]  # which checks them
         rows = np.empty((len(places), self.width), np.float32)
         _gather(self.cells, places, self.lattice.columns, self.hop, self.span, self.gap, rows)
         return rows

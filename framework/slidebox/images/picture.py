@@ -56,7 +56,7 @@ class Picture:
         All pairs are (x, y), and a negative step mirrors. Sampling is bilinear, from the
         smallest halving that is fine enough, which keeps aliasing down.
         """
-        planes: Planes = self.samples(np.array([(*corner, *step)], np.float64), size, border)[0]
+        planes: Planes = self.samples(np.array([*corner, *step]), size, border)[0]
         return planes
 
     def samples(self, places: Array, size: tuple[int, int], border: Border = "edge") -> Array:

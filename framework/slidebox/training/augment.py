@@ -51,9 +51,8 @@ def varied(
         patch = patch.resize(tuple(np.maximum(out / DETAIL / coarse, 1).astype(int)))
     if settings.lighting or noise:
         patch = _relit(patch, settings.lighting, noise, rng)
-    return patch.resize(tuple(out), Image.Resampling.BILINEAR), boxes_around(
-        out[None] / 2, size / step
-    )
+    patch = patch.resize(tuple(out), Image.Resampling.BILINEAR)
+    return patch, boxes_around(out[None] / 2, size / step)
 
 
 def _relit(

@@ -102,7 +102,7 @@ def _add_second_look(
             among = survivors(spec, first.trial, look, samples, trained.negatives)
         last = bootstrap(stage, samples, [], scan.label, jobs, quiet, among).detector
         look = evolve(look, rescoring=fit_rescoring(spec, first.trial, last, look))
-    detector = evolve(trained.detector, second_look=look)
+    detector = evolve(scan, second_look=look)
     if first is None:
         return evolve(trained, detector=detector)
     protocols = spec.evaluation.protocols

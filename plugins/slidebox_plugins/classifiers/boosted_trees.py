@@ -5,7 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Classifier, Floats, Mask, TrainingSet, inner_kernel, kernel, parameter
+from slidebox import (
+    Array,
+    Classifier,
+    Floats,
+    Mask,
+    TrainingSet,
+    for_kernel,
+    inner_kernel,
+    kernel,
+    parameter,
+)
 from slidebox_plugins.classifiers.forest import MAX_DEPTH, Forest
 
 BINS = 256
@@ -43,7 +53,7 @@ class BoostedTrees(Classifier):
         width, leaves = rows.shape[1], 2**self.depth
         low = rows.min(axis=0)
         unit = np.maximum((rows.max(axis=0) - low) / np.float32(BINS), np.float32(1e-12))
-        binned = _quantise(np.require(rows, np.float32, ["C", "W"]), low, unit)
+        binned = _quantise(for_kernel(rows, np.float32), low, unit)
 
         count = max(self.trees >> 2 * examples.rounds_left, min(self.trees, FIRST_TREES))
         tried = max(round(width * self.feature_share), min(width, 16))
