@@ -26,6 +26,9 @@ class Mark(NamedTuple):
     box: tuple[float, float, float, float]
     label: str = ""
     ignored: bool = False
+    """A region to ignore, such as a crowd."""
+    difficult: bool = False
+    """One object that counts neither way."""
 
 
 class ImageIndex:
@@ -101,7 +104,7 @@ def labelled_image(
             problems.append(f"{note} is not four numbers; left out.")
         elif sizes(boxes[[index]]).min() < THINNEST:
             problems.append(f"{note} is empty, or under a pixel; left out.")
-        elif inside[index] < 0.25 and not mark.ignored:
+        elif inside[index] < 0.25 and not (mark.ignored or mark.difficult):
             problems.append(f"{note} is far outside the image; left out.")
         elif mark in kept:
             problems.append(f"{note} is a duplicate; left out.")
@@ -109,8 +112,14 @@ def labelled_image(
             kept[mark] = index
             if inverted[index]:
                 problems.append(f"{note} has its corners swapped; repaired.")
-    labels, ignored = [mark.label for mark in kept], [mark.ignored for mark in kept]
-    return Sample(str(image), image, boxes[list(kept.values())], labels, ignored)
+    return Sample(
+        str(image),
+        image,
+        boxes[list(kept.values())],
+        [mark.label for mark in kept],
+        [mark.ignored or mark.difficult for mark in kept],
+        difficult=[mark.difficult and not mark.ignored for mark in kept],
+    )
 
 
 def _turn_upright(boxes: Boxes, stored: tuple[int, int], orientation: int) -> Boxes:

@@ -41,6 +41,11 @@ class Sample:
         converter=as_numbers,
     )
     """In 3D: the way that each object faces, in radians from X towards Y, or NaN."""
+    difficult: Mask = field(
+        default=Factory(lambda self: [False] * len(self.boxes), takes_self=True),
+        converter=as_mask,
+    )
+    """The ignored boxes that are one object each, as in VOC. The others are regions to ignore."""
 
     def __attrs_post_init__(self) -> None:
         if not self.labels.shape == self.ignored.shape == (len(self.boxes),):
