@@ -24,6 +24,13 @@ class DataFormat(Component, ABC):
         """Whether the file or folder is surely of this format. It is asked for any path."""
         return False
 
+    def splits(self, path: Path) -> list[str]:
+        """The parts that the set is divided into, each a `split` that `read` takes.
+
+        The usual three are spelt `train`, `val` and `test`, whatever the files call them.
+        """
+        return []
+
     @abstractmethod
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         """The samples, always in the same order.

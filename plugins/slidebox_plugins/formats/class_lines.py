@@ -13,7 +13,7 @@ from slidebox_plugins.formats.common.finding import (
     label_files,
 )
 from slidebox_plugins.formats.common.reading import content_lines, leaving_out, read_labelled
-from slidebox_plugins.formats.common.splits import of_split
+from slidebox_plugins.formats.common.splits import of_split, splits_in
 from slidebox_plugins.formats.common.values import corners
 
 
@@ -31,6 +31,9 @@ class ClassLines(DataFormat):
     def recognises(cls, path: Path) -> bool:
         line = r"^[a-zA-Z][\w -]{0,60}?([ \t]+-?[\d.]+){4}( difficult)?[ \t]*([\r\n]|$)"
         return any_starts(path, ".txt", line)
+
+    def splits(self, path: Path) -> list[str]:
+        return splits_in(label_files(path, ".txt"), path, stems=False)
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         images = images_near(path, self.images)

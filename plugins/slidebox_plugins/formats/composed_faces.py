@@ -31,6 +31,9 @@ class ComposedFaces(DataFormat):
         "and no photo with training scenes. The figures say little about real photos."
     )
 
+    def splits(self, path: Path) -> list[str]:
+        return list(SPLITS)
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         from skimage import data
 

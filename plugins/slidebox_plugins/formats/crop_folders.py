@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import DataFormat, Sample, SlideboxError
-from slidebox_plugins.formats.common.splits import no_split, split_key
+from slidebox_plugins.formats.common.splits import no_split, split_key, splits_in
 from slidebox_plugins.formats.crops import Crops
 from slidebox_plugins.formats.negatives import Negatives
 
@@ -25,6 +25,9 @@ class CropFolders(DataFormat):
     @classmethod
     def recognises(cls, path: Path) -> bool:
         return bool(_pairs(path))
+
+    def splits(self, path: Path) -> list[str]:
+        return splits_in((positive for positive, _ in _pairs(path).values()), path, stems=False)
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         if not (pairs := _pairs(path)):

@@ -45,6 +45,9 @@ class GeneratedRoom(DataFormat):
     instants: int = parameter(40, "How many to make.", at_least=1, at_most=2000)
     people: int = parameter(4, "The most in one instant.", at_least=1, at_most=12)
 
+    def splits(self, path: Path) -> list[str]:
+        return list(SEEDS)
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         if split not in SEEDS:
             raise SlideboxError(f"generated-room needs a split. {suggest(split or '', SEEDS)}")

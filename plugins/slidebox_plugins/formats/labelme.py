@@ -16,7 +16,7 @@ from slidebox_plugins.formats.common.finding import (
     label_files,
 )
 from slidebox_plugins.formats.common.reading import leaving_out, read_json, read_labelled
-from slidebox_plugins.formats.common.splits import of_split
+from slidebox_plugins.formats.common.splits import of_split, splits_in
 from slidebox_plugins.formats.common.values import Corners, around, flag, from_size, number
 
 
@@ -32,6 +32,9 @@ class LabelMe(DataFormat):
     @classmethod
     def recognises(cls, path: Path) -> bool:
         return any_starts(path, ".json", r'"(?:shapes|imagePath|imageData)"\s*:')
+
+    def splits(self, path: Path) -> list[str]:
+        return splits_in(label_files(path, ".json"), path, stems=False)
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         files = of_split(label_files(path, ".json"), path, split, stems=False)

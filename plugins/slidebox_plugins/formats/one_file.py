@@ -25,7 +25,13 @@ from slidebox_plugins.formats.common.finding import (
     start_of,
 )
 from slidebox_plugins.formats.common.reading import WRONG_SHAPE, add_once, leaving_out, reason
-from slidebox_plugins.formats.common.splits import no_split, of_split, split_key
+from slidebox_plugins.formats.common.splits import (
+    no_split,
+    of_split,
+    split_key,
+    split_names,
+    splits_in,
+)
 from slidebox_plugins.formats.common.values import scaled
 
 
@@ -65,9 +71,15 @@ class OneFile(DataFormat):
     def recognises(cls, path: Path) -> bool:
         return any(map(cls.holds, label_files(path, *cls.suffixes)[:50]))
 
+    def splits(self, path: Path) -> list[str]:
+        files = self._files(path)
+        stated = (
+            [entry.split or "" for entry in self._entries(files[0], [])] if len(files) == 1 else []
+        )
+        return split_names(stated) or splits_in(files, path, stems=True)
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        found = filter(self.holds, label_files(path, *self.suffixes)) if path.is_dir() else [path]
-        files = list(found)
+        files = self._files(path)
         if split is not None and len(files) == 1:
             entries = self._entries(files[0], notes := list[str]())
             if splits := {entry.split for entry in entries if entry.split}:
@@ -78,6 +90,11 @@ class OneFile(DataFormat):
                 return self._samples({files[0]: chosen}, problems)
         files = of_split(files, path, split, stems=True)
         return self._samples({file: self._entries(file, problems) for file in files}, problems)
+
+    def _files(self, path: Path) -> list[Path]:
+        return (
+            list(filter(self.holds, label_files(path, *self.suffixes))) if path.is_dir() else [path]
+        )
 
     def _entries(self, file: Path, problems: list[str]) -> list[Entry]:
         try:

@@ -19,6 +19,9 @@ class OneShape(DataFormat):
     at_least: float | None = parameter(None, "The least width over height.", above=0)
     below: float | None = parameter(None, "What the width over height stays under.", above=0)
 
+    def splits(self, path: Path) -> list[str]:
+        return (self.labels or recognise(path)).splits(path)
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         samples = (self.labels or recognise(path)).read(path, split, problems)
         return [of_shape(sample, self.at_least, self.below) for sample in samples]

@@ -26,7 +26,7 @@ from slidebox import (
     structure,
     triangulate,
 )
-from slidebox_plugins.formats.common.splits import no_split
+from slidebox_plugins.formats.common.splits import named_like, no_split, split_names
 from slidebox_plugins.formats.common.values import number
 from slidebox_plugins.formats.instants import Frames, sound
 
@@ -61,11 +61,12 @@ class SceneTable(DataFormat):
         except (SlideboxError, ValueError, RecursionError):
             return False
 
+    def splits(self, path: Path) -> list[str]:
+        folder = path if path.is_dir() else path.parent
+        return split_names(row.get("split", "") for _, row in _rows(folder / _scene(path).table))
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        try:
-            scene = structure(tomllib.loads(_text(path)), Description)
-        except (SlideboxError, ValueError, RecursionError) as error:
-            raise SlideboxError(f"{path}: {error}") from None
+        scene = _scene(path)
         folder = path if path.is_dir() else path.parent
         cameras = read_cameras(folder / scene.calibration)
         frames = Frames([folder / name for name in scene.frames], cameras)
@@ -90,6 +91,13 @@ class SceneTable(DataFormat):
             yield Sample(
                 str(views.images[0]), views, boxes[kept], labels[kept], headings=headings[kept]
             )
+
+
+def _scene(path: Path) -> Description:
+    try:
+        return structure(tomllib.loads(_text(path)), Description)
+    except (SlideboxError, ValueError, RecursionError) as error:
+        raise SlideboxError(f"{path}: {error}") from None
 
 
 def _text(path: Path) -> str:
@@ -122,9 +130,10 @@ def _of_split(
 ) -> list[tuple[int, dict[str, str]]]:
     """A frame is in a split whole, even if only one of its rows says so."""
     splits = {row["split"] for _, row in rows if "split" in row}
-    if split and split not in splits:
+    wanted = named_like(split or "", splits)
+    if split and not wanted:
         raise no_split(table, split, splits)
-    frames = {row.get("frame") for _, row in rows if not split or row.get("split") == split}
+    frames = {row.get("frame") for _, row in rows if not split or row.get("split") in wanted}
     return [(line, row) for line, row in rows if row.get("frame") in frames]
 
 

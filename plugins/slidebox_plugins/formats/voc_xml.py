@@ -1,6 +1,7 @@
 """PASCAL VOC's XML, as LabelImg and many other tools write it."""
 
 import math
+import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -26,7 +27,13 @@ from slidebox_plugins.formats.common.finding import (
     label_files,
 )
 from slidebox_plugins.formats.common.reading import leaving_out, read_each, read_labelled, read_xml
-from slidebox_plugins.formats.common.splits import no_split, of_split
+from slidebox_plugins.formats.common.splits import (
+    named_like,
+    no_split,
+    of_split,
+    split_names,
+    splits_in,
+)
 from slidebox_plugins.formats.common.values import (
     Corners,
     corners,
@@ -51,14 +58,24 @@ class VocXml(DataFormat):
     def recognises(cls, path: Path) -> bool:
         return any_starts(path, ".xml", r"<annotation[\s>/]")
 
+    def splits(self, path: Path) -> list[str]:
+        if not (lists := _split_lists(path)):
+            return splits_in(label_files(path, ".xml"), path, stems=False)
+        # A list such as cat_test.txt is for one class, and trainval is two splits together.
+        names = split_names(lists)
+        names = [name for name in names if not re.search(r"_(train|val|trainval|test)$", name)]
+        return [name for name in names if name != "trainval" or not {"train", "val"} <= set(names)]
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         files, images = label_files(path, ".xml"), images_near(path, self.images)
         read = partial(self._sample, images, problems)
         if split is None or not (lists := _split_lists(path)):
             return read_labelled(path, of_split(files, path, split, False), images, read, problems)
-        if split not in lists:
+        if not (wanted := named_like(split, lists)):
             raise no_split(path, split, lists)
-        stems = {line.strip() for line in read_text(lists[split]).splitlines()} - {""}
+        stems = {
+            line.strip() for name in wanted for line in read_text(lists[name]).splitlines()
+        } - {""}
         absent = sorted(stems - {file.stem for file in files})
         problems += [f"{path}: '{stem}' of the split '{split}' has no labels." for stem in absent]
         return read_each([file for file in files if file.stem in stems], read, problems)

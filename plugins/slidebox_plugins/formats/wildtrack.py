@@ -72,6 +72,9 @@ class Wildtrack(DataFormat):
     def recognises(cls, path: Path) -> bool:
         return (path / LABELS).is_dir() and (path / FRAMES).is_dir()
 
+    def splits(self, path: Path) -> list[str]:
+        return ["train", "test"]
+
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         folders = sorted(path.glob("calibration*"))
         if not (folders and self.recognises(path)):

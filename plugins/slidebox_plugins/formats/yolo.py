@@ -1,5 +1,6 @@
 """YOLO's text files, as Darknet, Ultralytics and Roboflow lay them out."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -29,7 +30,7 @@ from slidebox_plugins.formats.common.finding import (
     without_labels,
 )
 from slidebox_plugins.formats.common.reading import content_lines, leaving_out, read_each
-from slidebox_plugins.formats.common.splits import of_split, split_key
+from slidebox_plugins.formats.common.splits import USUAL_SPLITS, of_split, split_key
 from slidebox_plugins.formats.common.values import around, from_size, number, scaled
 
 FRACTION = r"[ \t]+-?(0?[.,]\d+|[01]([.,]\d+)?|\d\.\d+[eE]-\d+)"
@@ -53,6 +54,19 @@ class Yolo(DataFormat):
         if path.is_file() and path.suffix.lower() in YAML:
             return bool(re.search(NAMES_KEY, start_of(path)))
         return any_starts(path, ".txt", LINE)
+
+    def splits(self, path: Path) -> list[str]:
+        described = path.is_file() and path.suffix.lower() in YAML
+        root = path.parent if described else path
+        if not root.is_dir():
+            return []
+        settings = _settings(path) if described else _settings_near(root)
+        images, found = _images(root, self.images), []
+        for split in USUAL_SPLITS:
+            with contextlib.suppress(SlideboxError):
+                _images_of(split, settings, root, images)
+                found.append(split)
+        return found
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         described = path.is_file() and path.suffix.lower() in YAML

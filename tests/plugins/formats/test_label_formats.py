@@ -282,6 +282,27 @@ def test_splits_by_folder_by_file_name_and_by_list(tmp_path):
     assert [s.image.stem for s in samples] == ["b"] and "'x'" in problems[0]
 
 
+def within(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+@pytest.mark.parametrize("files", [voc(), coco(), yolo(), labelme(), table(), class_lines()])
+def test_the_splits_of_a_set_are_listed_and_each_can_be_read(files, tmp_path):
+    for folder in ("Training", "valid", "test", "extras"):
+        write(tmp_path / folder, files)
+    reader = slidebox.recognise(tmp_path)
+    assert reader.splits(tmp_path) == ["train", "val", "test"]
+    for split, folder in (("train", "Training"), ("val", "valid"), ("test", "test")):
+        assert [s.image.parent.name for s in reader.read(tmp_path, split, [])] == [folder] * 3
+    assert reader.splits(tmp_path / "test") == []
+
+
+def test_vocs_lists_for_one_class_are_no_splits(tmp_path):
+    lists = dict.fromkeys(["train", "val", "trainval", "test", "cat_test", "cat_trainval"], "a")
+    write(tmp_path, voc() | {f"ImageSets/Main/{name}.txt": text for name, text in lists.items()})
+    assert slidebox.recognise(tmp_path).splits(tmp_path) == ["train", "val", "test"]
+
+
 def test_a_table_has_splits_in_a_column(tmp_path):
     text = "file,x1,y1,x2,y2,split\na.png,1,1,9,9,train\nb.png,1,1,9,9,test"
     assert rows(read(write(tmp_path, {"all.csv": text}), "test")[0]) == [("b", "", 1, 1, 9, 9)]
