@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import evolve, field, frozen
+from numpy.polynomial import Polynomial
 
 from slidebox.support.arrays import Array
 
@@ -11,7 +12,7 @@ Vector: TypeAlias = tuple[float, float, float]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
 
 WIDEST = 12.0
-"""The tangent of the widest angle from the axis that is projected, about 85 degrees."""
+"""The tangent of the widest angle from the axis that a pinhole projects, about 85 degrees."""
 
 
 def _numbers(values: Any) -> Any:
@@ -34,7 +35,9 @@ class Camera:
     """With a reflection if the world is left-handed, so that what is seen has positive depth."""
     translation: Vector = field(converter=_numbers)
     distortion: tuple[float, ...] = field(default=(), converter=_numbers)
-    """OpenCV's k1, k2, p1, p2, k3, k4, k5, k6, or the first few."""
+    """OpenCV's k1, k2, p1, p2, k3, k4, k5, k6, or the first few. A fisheye has k1 to k4."""
+    fisheye: bool = False
+    """The lens is that of `cv2.fisheye`: a polynomial in the angle from the axis."""
     kappa: float = 0.0
     """Tsai's term at unit focal length: undistorted = distorted * (1 + kappa * distorted**2)."""
     size: tuple[int, int] | None = None
@@ -48,6 +51,8 @@ class Camera:
             raise ValueError("a number is too large or not finite")
         if len(self.translation) != 3:
             raise ValueError("the translation must have 3 numbers")
+        if self.fisheye and (any(self.distortion[4:]) or self.kappa):
+            raise ValueError("a fisheye lens has only the 4 distortion terms k1 to k4")
         if any(self.distortion[8:]):
             raise ValueError("thin-prism and tilt distortion are not supported")
         if self.matrix[2] != (0, 0, 1) or matrix[1, 0] or np.abs(matrix.diagonal()).min() < 1e-6:
@@ -100,12 +105,18 @@ class Camera:
         matrix = np.array(self.matrix)
         wanted = np.linalg.solve(matrix[:2, :2], (pixels - matrix[:2, 2]).T).T
         plane = wanted * (1 + self.kappa * (wanted**2).sum(axis=1, keepdims=True))
-        if any(self.distortion):
-            plane = self._undo_lens(plane)
-        rays = np.linalg.solve(self.rotation, np.column_stack([plane, np.ones(len(plane))]).T).T
+        if self.fisheye:
+            local = self._undo_fisheye(plane)
+        else:
+            plane = self._undo_lens(plane) if any(self.distortion) else plane
+            local = np.column_stack([plane, np.ones(len(plane))])
+        rays = np.linalg.solve(self.rotation, local.T).T
         return np.asarray(rays / np.linalg.norm(rays, axis=1, keepdims=True))
 
     def _distort(self, plane: Array) -> Array:
+        if self.fisheye:
+            tangents = np.linalg.norm(plane, axis=-1, keepdims=True).clip(min=1e-12)
+            return np.asarray(plane / tangents * self._fisheye()(np.arctan(tangents)))
         if any(self.distortion):
             plane = self._lens(plane)
         if not self.kappa:
@@ -138,8 +149,29 @@ class Camera:
                 plane = plane + (np.array([d * x - b * y, a * y - c * x]) / (a * d - b * c)).T
         return plane
 
+    def _fisheye(self) -> Polynomial:
+        """From the angle to the axis to the radius in the image, at unit focal length."""
+        k1, k2, k3, k4 = (*self.distortion, *[0.0] * 4)[:4]
+        return Polynomial([0, 1, 0, k1, 0, k2, 0, k3, 0, k4])
+
+    def _fisheye_angles(self) -> Array:
+        """Angles from 0 to a right angle, or to where the polynomial turns round."""
+        angles = np.linspace(0, np.pi / 2, 2000)
+        rising = np.diff(self._fisheye()(angles)) > 0
+        return angles if rising.all() else angles[: np.argmin(rising) + 1]
+
+    def _undo_fisheye(self, plane: Array) -> Array:
+        """Directions in the camera's frame. NaN outside the lens's image circle."""
+        lens, known = self._fisheye(), self._fisheye_angles()
+        radii = np.linalg.norm(plane, axis=1, keepdims=True).clip(min=1e-12)
+        angles = np.interp(radii, lens(known), known, right=np.nan)
+        angles -= (lens(angles) - radii) / lens.deriv()(angles)  # a step of Newton's method
+        return np.hstack([plane / radii * np.sin(angles), np.cos(angles)])
+
     def _reach(self) -> float:
         """Past this radius the polynomial turns round, and would put far points in the frame."""
+        if self.fisheye:
+            return float(np.tan(self._fisheye_angles()[-1]))
         if not any(self.distortion):
             return WIDEST
         radii = np.linspace(0, WIDEST, 1200)

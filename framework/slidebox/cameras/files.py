@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import evolve
+from attrs import asdict, evolve, filters
 
 from slidebox.cameras.camera import Camera
 from slidebox.cameras.storage import SUFFIXES, read_table
@@ -16,12 +16,29 @@ from slidebox.support.errors import SlideboxError
 
 KEYS = {
     "matrix": ("matrix", "k", "camera_matrix"),
-    "distortion": ("distortion", "distortions", "distcoef", "distortion_coefficients", "dist"),
+    "distortion": (
+        *("d", "distortion", "distortions", "distcoef", "distortion_coefficients", "dist"),
+        *("distcoeffs", "dist_coeffs", "distortion_coeffs"),
+    ),
     "rotation": ("rotation", "r", "rvec"),
     "translation": ("translation", "t", "tvec"),
-    "size": ("size", "resolution", "imgsize"),
+    "size": ("size", "resolution", "imgsize", "image_size", "imagesize", "img_size"),
+    "width": ("w", "width", "image_width", "imagewidth", "img_width"),
+    "height": ("h", "height", "image_height", "imageheight", "img_height"),
+    "fisheye": ("fisheye", "fisheye_model", "is_fisheye"),
+    "lens": ("distortion_model", "lens_model"),
+    "model": ("model", "camera_model", "type"),
 }
 """The names that one value has in different formats."""
+
+SHARED = {
+    alias for key in ("size", "width", "height", "fisheye", "lens", "model") for alias in KEYS[key]
+}
+"""What a file may state once for all its cameras."""
+
+FISHEYES = {"fisheye", "opencv_fisheye", "equidistant", "equi", "kannala_brandt", "kb4"}
+PINHOLES = {"", "none", "pinhole", "opencv", "plumb_bob", "radtan", "rational_polynomial"}
+"""What ROS, Kalibr and COLMAP call the two lens models that a `Camera` has."""
 
 
 def read_cameras(path: str | os.PathLike[str]) -> tuple[Camera, ...]:
@@ -70,24 +87,26 @@ def _read(file: Path, intrinsics: Path | None = None) -> list[Camera]:
         return [_tsai(table, file.stem)]
     if "camera_matrix" in table:
         return [_opencv_sample(table, file.stem)]
+    shared = {key: table.pop(key) for key in SHARED & table.keys()}
     if listed := table.get("cameras") or table.get("camera"):
-        return [_camera(each, str(number)) for number, each in enumerate(listed, 1)]
+        return [_camera(shared | each, str(number)) for number, each in enumerate(listed, 1)]
     if not all(isinstance(each, dict) for each in table.values()):
         raise ValueError("it is in none of the known formats")
-    return [_camera(each, name) for name, each in table.items() if name != "metadata"]
+    return [_camera(shared | each, name) for name, each in table.items() if name != "metadata"]
 
 
 def _camera(table: dict[str, Any], name: str) -> Camera:
     name = str(table.get("name", name))
-    if table.get("fisheye"):
-        raise ValueError(f"{name} is a fisheye camera, which is not supported")
-    if "fx" in table:
-        return _voxelpose(table, name)
     values = {key: table[alias] for key in KEYS for alias in KEYS[key] if alias in table}
-    size = _size(values["size"]) if "size" in values else None
-    if "projection" in table:
-        return evolve(Camera.from_projection(table["projection"], name), size=size)
-    if "rt" in table:
+    fisheye = _is_fisheye(values)
+    if "fx" in table:
+        values |= _voxelpose(table, fisheye)
+    elif "projection" in table:
+        values |= asdict(
+            Camera.from_projection(table["projection"]),
+            filter=filters.include("matrix", "rotation", "translation"),
+        )
+    elif "rt" in table:
         pose = _array(table["rt"]).reshape(3, 4)
         values |= {"rotation": pose[:, :3], "translation": pose[:, 3]}
     return Camera(
@@ -95,30 +114,53 @@ def _camera(table: dict[str, Any], name: str) -> Camera:
         rotation=_rotation(values["rotation"]),
         translation=values["translation"],
         distortion=values.get("distortion", ()),
+        fisheye=fisheye,
         kappa=float(table.get("kappa", 0)),
-        size=size,
+        size=_stated_size(values),
         name=name,
     )
 
 
-def _voxelpose(table: dict[str, Any], name: str) -> Camera:
+def _is_fisheye(values: dict[str, Any]) -> bool:
+    # XML gives a list of words, YAML text, and JSON and TOML a number or a truth value.
+    flag, lens, model = (
+        "".join(map(str, np.ravel(values.get(key) or ""))).strip('"').lower()
+        for key in ("fisheye", "lens", "model")
+    )
+    if lens not in FISHEYES | PINHOLES:
+        raise ValueError(f"the lens model '{lens}' is not supported")
+    # `model` may also be the make of the camera, so other names there are no error.
+    return flag not in ("", "0", "0.", "false", "no") or bool({lens, model} & FISHEYES)
+
+
+def _stated_size(values: dict[str, Any]) -> tuple[int, int] | None:
+    if "size" in values:
+        return _size(values["size"])
+    if not {"width", "height"} <= values.keys():
+        return None
+    size = _size([values["width"], values["height"]])
+    return size if max(size) > 0 else None  # EasyMocap writes 0 or -1 if it does not know
+
+
+def _voxelpose(table: dict[str, Any], fisheye: bool) -> dict[str, Any]:
     """Its T is the camera's centre, not a translation."""
-    rotation, (k1, k2, k3) = _rotation(table["r"]), _array(table["k"])
-    return Camera(
-        matrix=[[table["fx"], 0, table["cx"]], [0, table["fy"], table["cy"]], [0, 0, 1]],
-        rotation=rotation,
-        translation=-rotation @ _array(table["t"]),
-        distortion=[k1, k2, *_array(table["p"]), k3],
-        name=name,
-    )
+    rotation, radial = _rotation(table["r"]), _array(table["k"])
+    return {
+        "matrix": [[table["fx"], 0, table["cx"]], [0, table["fy"], table["cy"]], [0, 0, 1]],
+        "translation": -rotation @ _array(table["t"]),
+        "distortion": radial if fisheye else np.insert(radial, 2, _array(table["p"])),
+    }
 
 
 def _easymocap(table: dict[str, Any]) -> list[Camera]:
-    """Only the cameras that have a pose."""
-    return [
-        _camera({key: table[f"{key}_{name}".lower()] for key in ("k", "dist", "r", "t")}, name)
-        for name in table["names"]
-    ]
+    """Only the cameras that have a pose. A camera's keys end in its name, as in K_01."""
+    shared = {key: table[key] for key in SHARED & table.keys()}
+    cameras = []
+    for name in table["names"]:
+        end = f"_{name}".lower()
+        own = {key.removesuffix(end): table[key] for key in table if key.endswith(end)}
+        cameras.append(_camera(shared | own, name))
+    return cameras
 
 
 def _opencv_sample(table: dict[str, Any], name: str) -> Camera:
@@ -126,8 +168,6 @@ def _opencv_sample(table: dict[str, Any], name: str) -> Camera:
     if "extrinsic_parameters" in table:
         pose = _array(table["extrinsic_parameters"])
         table = {"rvec": pose[:3], "tvec": pose[3:6]} | table
-    if "image_width" in table:
-        table = table | {"size": [table["image_width"], table["image_height"]]}
     return _camera(table, name)
 
 

@@ -60,6 +60,76 @@ def test_each_format_projects_as_opencv_does(name, tmp_path):
     assert camera.project(POINTS) == pytest.approx(theirs)
 
 
+FISHEYE = np.array([0.08, -0.03, 0.01, -0.002])
+SIZE = {"image_width": 640, "image_height": 480}
+POSE = {"rvec": RVEC, "tvec": T}
+
+
+def with_keys(lens, **keys):
+    """The files of each format that has room for more keys, by the format's name."""
+    own, intrinsics = OWN | {"distortion": lens.tolist()}, {"camera_matrix": K}
+    intrinsics |= {"distortion_coefficients": lens} | keys
+    terms = {"k": lens} if len(lens) == 4 else {"k": lens[[0, 1, 4]], "p": lens[2:4]}
+    matrix = {"projection": K @ np.column_stack([R, T]), "distortion": lens}
+    named = {f"{key}_01": value for key, value in ({"K": K, "dist": lens} | keys).items()}
+    names = 'names:\n  - "01"\n'
+    formats = {
+        "own": {"a.toml": tomli_w.dumps({"camera": [own | keys]})},
+        "stated-once": {"a.toml": tomli_w.dumps(keys | {"camera": [own]})},
+        "anipose": {"a.toml": tomli_w.dumps({"cam_0": own | keys, "metadata": {}})},
+        "voxelpose": {"a.json": as_json({"0": VOXELPOSE | terms | keys})},
+        "projection": {"a.json": as_json([matrix | keys])},
+        "easymocap": {
+            "intri.yml": storage(".yml", **named) + names,
+            "extri.yml": storage(".yml", R_01=RVEC, T_01=T) + names,
+        },
+    }
+    for end in (".yml", ".xml"):
+        formats[f"opencv{end}"] = {f"a{end}": storage(end, **intrinsics, **POSE)}
+        formats[f"pair{end}"] = {
+            f"intr_a{end}": storage(end, **intrinsics),
+            f"extr_a{end}": storage(end, **POSE),
+        }
+    return formats
+
+
+def read_one(files, folder):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    (camera,) = read_cameras(folder)
+    return camera
+
+
+@pytest.mark.parametrize("name", with_keys(LENS))
+@pytest.mark.parametrize(
+    "keys", [{"fisheye_model": 1}, {"fisheye": True}, {"distortion_model": "equidistant"}], ids=str
+)
+def test_a_fisheye_projects_as_opencv_does(name, keys, tmp_path):
+    camera = read_one(with_keys(FISHEYE, **keys)[name], tmp_path)
+    theirs = cv2.fisheye.projectPoints(2 * POINTS[None], RVEC, T, K, FISHEYE)[0][0]
+    assert camera.project(2 * POINTS) == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("name", with_keys(LENS))
+@pytest.mark.parametrize("size", [SIZE, {"W": 640, "H": 480}], ids=str)
+def test_a_stated_size_scales_to_smaller_frames(name, size, tmp_path):
+    camera = read_one(with_keys(LENS, fisheye_model=0, **size)[name], tmp_path)
+    theirs = cv2.projectPoints(POINTS, RVEC, T, K, LENS)[0][:, 0]
+    assert camera.resized((320, 240)).project(POINTS) == pytest.approx(theirs / 2)
+
+
+def test_easymocap_may_not_know_the_size(tmp_path):
+    assert read_one(with_keys(LENS, W=-1, H=-1)["easymocap"], tmp_path).size is None
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"), [({"distortion_model": "fov"}, "'fov'"), ({"fisheye": 1}, "4 distortion")]
+)
+def test_other_lenses_are_refused(keys, cause, tmp_path):
+    with pytest.raises(SlideboxError, match=cause):
+        read_one(with_keys(LENS, **keys)["opencv.yml"], tmp_path)
+
+
 def test_tsai_follows_its_equations(tmp_path):
     (tmp_path / "a.xml").write_text(TSAI)
     u, v = read_cameras(tmp_path)[0].project(POINTS).T

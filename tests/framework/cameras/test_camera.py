@@ -30,6 +30,18 @@ def test_triangulation_round_trip(lens):
     assert misses[1:].max() < 1e-6
 
 
+def test_a_fisheye_sees_nearly_to_the_side_and_its_rays_lead_back():
+    lens, zero = np.array([0.08, -0.03, 0.01, -0.002]), np.zeros(3)
+    camera = evolve(PLAIN, rotation=np.eye(3), translation=zero, distortion=lens, fisheye=True)
+    angles = np.radians([0, 10, 45, 80, 89])
+    rays = np.column_stack([0.6 * np.sin(angles), -0.8 * np.sin(angles), np.cos(angles)])
+    theirs = cv2.fisheye.projectPoints(rays[None], zero, zero, MATRIX, lens)[0][0]
+    assert camera.project(rays) == pytest.approx(theirs)
+    assert camera.rays(theirs) == pytest.approx(rays, abs=1e-9)
+    assert np.isnan(camera.project(-rays)).all()
+    assert np.isnan(evolve(camera, distortion=(-0.3,)).project(rays[3:])).all()
+
+
 def test_a_3x4_matrix_of_any_scale_and_sign():
     projection = MATRIX @ np.column_stack([PLAIN.rotation, TVEC])
     camera = Camera.from_projection(-0.01 * projection)
