@@ -14,6 +14,14 @@ class Cascade(Scorer):
     cut: float
     second: Scorer
 
+    @property
+    def floor(self) -> float:
+        return self.second.floor
+
+    @property
+    def boundary(self) -> float:
+        return self.second.boundary
+
     def score(self, features: Features) -> Floats:
         scores = self.first.score(features) - np.float32(self.cut)
         (passed,) = (scores >= 0).nonzero()

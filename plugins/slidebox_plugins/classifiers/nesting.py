@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from attrs import evolve
 
-from slidebox import Array, Indices, SlideboxError, TrainingSet, stored_array
+from slidebox import Array, Indices, LinearScorer, Scorer, SlideboxError, TrainingSet, stored_array
 
 
 def by_view(examples: TrainingSet) -> tuple[TrainingSet, Indices]:
@@ -23,6 +23,11 @@ def by_view(examples: TrainingSet) -> tuple[TrainingSet, Indices]:
     )
     seen = np.flatnonzero(rows.any(axis=1) | (views == 1))
     return singles.subset(seen), origins[seen]
+
+
+def may_stop_early(scorer: Scorer) -> bool:
+    """Whether its scores under the floor may say no more than that a window was given up."""
+    return not isinstance(scorer, LinearScorer)
 
 
 def stored_views(arrays: Mapping[str, Array], width: int) -> int:

@@ -19,7 +19,13 @@ from slidebox import (
     parameter,
 )
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
-from slidebox_plugins.classifiers.nesting import by_view, nested, stored_views, unnested
+from slidebox_plugins.classifiers.nesting import (
+    by_view,
+    may_stop_early,
+    nested,
+    stored_views,
+    unnested,
+)
 
 POOLS: dict[str, Callable[..., Array]] = {
     "mean": np.nanmean,
@@ -78,8 +84,13 @@ class _Pooled(Scorer):
 
     @property
     def floor(self) -> float:
-        """Lower than one view's, since an object is often hidden in some."""
-        return self.single.floor if self.views == 1 else 2 * self.single.floor - self.boundary
+        """Lower than one view's, since an object is often hidden in some.
+
+        But a volume that every view gave up must stay under it.
+        """
+        if self.views == 1 or may_stop_early(self.single):
+            return self.single.floor
+        return 2 * self.single.floor - self.boundary
 
     @property
     def boundary(self) -> float:
@@ -92,7 +103,7 @@ class _Pooled(Scorer):
         present = np.array([part.present() for part in parts])
         scores = np.array([part.scored_by(self.single.score) for part in parts])
         # One view that hides the object must not outvote all the others.
-        lowest = np.float32(2 * self.floor - self.single.floor)
+        lowest = np.float32(3 * self.single.floor - 2 * self.boundary)
         scores = np.where(present, np.maximum(scores, lowest), np.float32("nan"))
         scores[0, ~present.any(axis=0)] = lowest
         return np.asarray(POOLS[self.pool](scores, axis=0), np.float32)

@@ -21,7 +21,13 @@ from slidebox import (
     stored_array,
 )
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
-from slidebox_plugins.classifiers.nesting import by_view, nested, stored_views, unnested
+from slidebox_plugins.classifiers.nesting import (
+    by_view,
+    may_stop_early,
+    nested,
+    stored_views,
+    unnested,
+)
 
 
 @frozen(kw_only=True)
@@ -94,14 +100,13 @@ def _view_scores(first: Sequence[Scorer], features: Features, views: int) -> Flo
     columns = []
     for part in features.split(views):
         present = part.present() if views > 1 else np.ones(len(part), np.bool_)
-        # Under its floor a classifier may stop early, so values there mean little.
         scores = [np.maximum(part.scored_by(each.score), _lowest(each)) for each in first]
         columns += [present, *(present * score for score in scores)]
     return np.column_stack(columns).astype(np.float32)
 
 
 def _lowest(scorer: Scorer) -> float:
-    return -np.inf if scorer.template() is not None else scorer.floor
+    return scorer.floor if may_stop_early(scorer) else -np.inf
 
 
 @frozen(eq=False)
