@@ -31,6 +31,7 @@ from slidebox import (
     read_views,
     sizes,
 )
+from slidebox_plugins.scanners.volumes.coverage import check_seen, check_units
 from slidebox_plugins.scanners.volumes.focus import Focus
 from slidebox_plugins.scanners.volumes.search import Search, Sight, grid
 from slidebox_plugins.scanners.volumes.site import Corners, Layout, Site, Vector
@@ -123,8 +124,11 @@ class SlidingBox(Scanner):
         self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
     ) -> "SlidingBox":
         layout = Layout.of(samples, self.region, self.size)
-        self.numbers(layout.rig)
-        self.volumes(layout)  # so that too many are refused before any work
+        cameras = [
+            layout.rig.cameras[n - 1] for n in self.numbers(layout.rig) if n not in self.masked
+        ]
+        check_units(layout)
+        check_seen(self.volumes(layout), cameras, self.visible, self._least_views(len(cameras)))
         size = np.array(layout.size)
         finder = self.focus.finder(samples, size, seed, jobs) if self.focus else None
         return self._at(Site(layout, finder))
@@ -171,7 +175,7 @@ class SlidingBox(Scanner):
         key = instant.site.layout, instant.cameras, instant.ladder.window, instant.ladder.stride
         search = self._searches.get(key)
         if search is None or search.ladder != instant.ladder:
-            least = max(1, min(self.min_views, sum(map(bool, instant.scored))))
+            least = self._least_views(sum(map(bool, instant.scored)))
             boxes = self.volumes(instant.site.layout)
             search = Search.of(
                 boxes, instant.cameras, instant.scored, instant.ladder, self.visible, least
@@ -180,6 +184,9 @@ class SlidingBox(Scanner):
                 self._searches.clear()
             self._searches[key] = search
         return search
+
+    def _least_views(self, unmasked: int) -> int:
+        return max(1, min(self.min_views, unmasked))
 
     def _at(self, site: Site, **changes: Any) -> "SlidingBox":
         scanner = evolve(self, **changes)

@@ -132,6 +132,44 @@ def test_a_2d_model_is_lifted(run, room, scene, cli):
     assert ap(slidebox.load(scene / "lifted"), room[1]) > 0.7
 
 
+def test_a_model_keeps_its_fisheyes(run, room, tmp_path):
+    cameras = tuple(evolve(camera, fisheye=True) for camera in room[1][0].image.rig.cameras)
+    flat = run.detector.pipeline.scanner.site.finder
+    slidebox.lift(flat, cameras, [-1, -1, 0, 1, 1, 2], [0.5, 0.5, 1.8]).save(tmp_path / "model")
+    assert slidebox.load(tmp_path / "model").pipeline.scanner.rig.cameras == cameras
+
+
+@pytest.mark.parametrize("size_is_known", [True, False])
+@pytest.mark.parametrize(
+    ("region", "size", "cause"),
+    [
+        ([-2000, -2000, 0, 2000, 2000, 1800], [500, 500, 1800], "object is 1800 across.*units"),
+        ([-200, -200, 0, 200, 200, 180], [24, 24, 24], "object is 24 across.*units"),
+        ([-2000, -2000, 0, 2000, 2000, 1800], [0.5, 0.5, 1.8], "region is 4000 across.*units"),
+        ([-0.002, -0.002, 1, 0.002, 0.002, 1.002], [0.0005, 0.0005, 0.0018], "under 4 pixels"),
+        ([0, 0, 50, 1, 1, 52], [0.5, 0.5, 1.8], "behind them all"),
+        ([0, 0, -50, 1, 1, -48], [0.5, 0.5, 1.8], "outside every frame"),
+    ],
+)
+def test_lift_refuses_a_region_that_cannot_be_meant(run, room, region, size, cause, size_is_known):
+    cameras = [c if size_is_known else evolve(c, size=None) for c in room[1][0].image.rig.cameras]
+    with pytest.raises(SlideboxError, match=cause):
+        slidebox.lift(run.detector.pipeline.scanner.site.finder, cameras, region, size)
+
+
+@pytest.mark.parametrize("height", [0, 0.5])
+def test_a_small_stereo_pair_may_watch_a_large_region(run, height):
+    left = slidebox.Camera(
+        matrix=[[500, 0, 320], [0, 500, 240], [0, 0, 1]],
+        rotation=[[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+        translation=[0, height, 0],
+    )
+    cameras = [left, evolve(left, translation=[-0.06, height, 0])]
+    flat = run.detector.pipeline.scanner.site.finder
+    lifted = slidebox.lift(flat, cameras, [-10, 2, -1, 10, 30, 1], [0.5, 0.5, 1.8])
+    assert lifted.pipeline.scanner.view_count == 2
+
+
 def test_mistakes_are_named(run, room):
     views = room[1][0].image
     moved = [evolve(camera, translation=(0, 0, 9)) for camera in views.rig.cameras]

@@ -14,20 +14,18 @@ from slidebox import (
     Camera,
     Indices,
     Mask,
-    SlideboxError,
     boxes_around,
     centres,
     in_frame,
     outlines,
     sizes,
 )
+from slidebox_plugins.scanners.volumes.coverage import LEAST_HEIGHT, unseen_error, visible
 from slidebox_plugins.scanners.volumes.site import Layout
 from slidebox_plugins.scanners.volumes.windows import Ladder, Plan
 
 BATCH = 65_536
 """The most volumes that are scored at once, which bounds memory."""
-LEAST_HEIGHT = 4
-"""In pixels. A view sees nothing of a smaller outline."""
 
 
 def grid(layout: Layout, step: float, on_ground: bool) -> Boxes:
@@ -55,7 +53,7 @@ class Sight:
         places, seen = np.zeros((len(boxes), 3), np.int64), np.zeros(len(boxes), np.bool_)
         if camera:
             shapes = outlines(camera, boxes)
-            seen = in_frame(camera, shapes, share) & (sizes(shapes)[:, 1] >= LEAST_HEIGHT)
+            seen = visible(camera, shapes, share)
             places[seen] = ladder.snap(shapes[seen])
         return cls(places, seen)
 
@@ -83,14 +81,7 @@ class Search:
         sights = [Sight.of(camera, boxes, ladder, share) for camera in scored]
         counts = np.sum([sight.seen for sight in sights], axis=0)
         if not (kept := counts >= min_views).any():
-            low, high = (
-                np.round(end(centres(boxes), axis=0), 3).tolist() for end in (np.min, np.max)
-            )
-            who = f"No {min_views} cameras see a point of" if counts.any() else "No camera sees"
-            raise SlideboxError(
-                f"{who} the region from {low} to {high}. Check its units against the "
-                "calibration's; `slidebox check` draws it into each view."
-            )
+            raise unseen_error(boxes, [camera for camera in scored if camera], share, min_views)
         sights = [Sight(sight.places[kept], sight.seen[kept]) for sight in sights]
         some = boxes[kept][:: max(1, int(kept.sum()) // 2000)]
         return cls(ladder, boxes[kept], sights, [_heights(c, some, share) for c in cameras])
