@@ -93,6 +93,10 @@ from .images.files import list_images as list_images
 from .images.grey import as_grey as as_grey
 from .images.picture import Border as Border
 from .images.picture import Picture as Picture
+from .images.range import PixelRange as PixelRange
+from .images.range import measure_range as measure_range
+from .images.range import with_range as with_range
+from .images.raster import Bands as Bands
 from .kernels import lanes as lanes
 from .kernels.filters import filter_planes as filter_planes
 from .kernels.filters import round_up as round_up

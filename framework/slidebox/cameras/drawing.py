@@ -11,6 +11,7 @@ from slidebox.cameras.camera import Camera
 from slidebox.cameras.geometry import in_frame, outlines
 from slidebox.cameras.views import Views, read_views
 from slidebox.core.boxes import centres
+from slidebox.images.decode import viewable
 from slidebox.support.arrays import Array, Boxes
 
 HEIGHT = 288
@@ -25,7 +26,7 @@ def draw_views(views: Views, boxes: Boxes, colours: Sequence[str] = ()) -> Image
     panels = []
     for number, (frame, camera) in enumerate(zip(frames, cameras, strict=True), 1):
         size = max(1, round(HEIGHT * frame.shape[1] / frame.shape[0])), HEIGHT
-        panel, camera = Image.fromarray(frame).convert("RGB").resize(size), camera.resized(size)
+        panel, camera = viewable(frame).resize(size), camera.resized(size)
         shapes = outlines(camera, boxes)
         shapes[~in_frame(camera, shapes, 0.01)] = np.nan
         _mark(panel, camera.project(edges), shapes, colours, f"view {number}")

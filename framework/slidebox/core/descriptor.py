@@ -29,7 +29,7 @@ class Descriptor(Component, ABC):
 
     @property
     def uses_colour(self) -> bool:
-        """If false, images arrive grey, and scale faster. If true, they are grey or RGB."""
+        """If false, images arrive grey, and scale faster. If true, with 1, 3 or more planes."""
         return True
 
     @abstractmethod

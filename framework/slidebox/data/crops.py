@@ -7,6 +7,7 @@ from slidebox.core.boxes import boxes_around, centres, sizes
 from slidebox.core.window import Window
 from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
+from slidebox.images.raster import as_image
 
 
 def in_context(sample: Sample, window: Window) -> Sample:
@@ -20,4 +21,4 @@ def in_context(sample: Sample, window: Window) -> Sample:
     image = np.pad(pixels, padding, "reflect", reflect_type="odd").clip(0, 255).astype(np.uint8)
     size = sizes(sample.boxes) * window.object / np.array(window.size)
     boxes = boxes_around(centres(sample.boxes) + margin, size)
-    return evolve(sample, image=image, boxes=boxes, crop=False)
+    return evolve(sample, image=as_image(image), boxes=boxes, crop=False)

@@ -7,7 +7,13 @@ from slidebox.support.arrays import Planes
 
 
 def as_grey(image: Planes) -> Planes:
-    return image if len(image) == 1 else _grey_of_planes(image)
+    """One plane: the luma of RGB, or the mean of any other number of bands."""
+    if len(image) == 1:
+        return image
+    if len(image) == 3:
+        return _grey_of_planes(image)
+    total = image.sum(axis=0, dtype=np.uint32, keepdims=True)
+    return np.asarray((total + len(image) // 2) // len(image), np.uint8)
 
 
 @kernel

@@ -25,9 +25,13 @@ class Picture:
     def __init__(self, image: ImageLike, colour: bool = True) -> None:
         pixels = read_image(image)
         self.height, self.width = pixels.shape[:2]
-        planes = self._make_room(1 if pixels.ndim == 2 else 3)
+        planes = self._make_room(1 if pixels.ndim == 2 else pixels.shape[2])
         if pixels.ndim == 2:
             planes[0] = pixels
+        elif len(planes) > 3:
+            planes[:] = np.moveaxis(pixels, 2, 0)
+            if not colour:
+                self._make_room(1)[:] = as_grey(planes)
         elif not _split(for_kernel(pixels, np.uint8), planes) or not colour:
             self._make_room(1)[:] = as_grey(planes)
         _fill_octaves(self._pixels, self._pixels, self._octaves, self.channels)

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import ImageDraw
 
 from slidebox.core.boxes import iou, sizes
 from slidebox.data.sample import Sample
-from slidebox.images.decode import read_image
+from slidebox.images.decode import viewable
 from slidebox.reports.blocks import Plot
 from slidebox.reports.subject import Subject
 from slidebox.support.arrays import Array, Boxes
@@ -29,7 +29,7 @@ def sliding_window(run: Subject) -> Iterator[Plot]:
     # A large object means a coarse scale, with few enough windows to follow.
     sample = max(whole[:20], key=lambda each: sizes(each.objects)[:, 1].max(initial=0))
     boxes, scores = _best_region(run, sample)
-    grey = Image.fromarray(read_image(sample.image)).convert("L")
+    grey = viewable(sample.image).convert("L")
     zoom = SIDE / max(grey.size)
     grey = grey.resize((max(1, round(grey.width * zoom)), max(1, round(grey.height * zoom))))
     canvas = grey.point(lambda value: value * GREYS // 256)

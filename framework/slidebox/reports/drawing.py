@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from slidebox.core.detections import Detections
-from slidebox.images.decode import ImageLike, read_image
+from slidebox.images.decode import ImageLike, viewable
 from slidebox.images.picture import Picture
 from slidebox.images.video import is_video
 from slidebox.support.arrays import Array
@@ -17,7 +17,7 @@ COLOUR = "#00e676"
 
 def draw_detections(image: ImageLike, found: Detections) -> Image.Image:
     """An upright RGB copy of the image, with each box, label and score."""
-    canvas = Image.fromarray(read_image(image)).convert("RGB")
+    canvas = viewable(image)
     pen, line = ImageDraw.Draw(canvas), max(1, round(max(canvas.size) / 400))
     font = ImageFont.load_default(size=8 + 3 * line)
     for record in reversed(found.records()):  # the best ends up on top

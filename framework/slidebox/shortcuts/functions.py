@@ -38,8 +38,9 @@ def vector_descriptor(
 ) -> type[Descriptor] | Decorator:
     """Make a descriptor class of `vector(patch)`, which gives the features of one window.
 
-    The patch is float32 from 0 to 1, as (height, width), or (height, width, 3) with `colour`.
-    It includes `margin` pixels on each side. Further arguments become parameters in the spec.
+    The patch is float32 from 0 to 1, as (height, width), or (height, width, 3) with `colour`,
+    which is the first three of more bands. It includes `margin` pixels on each side. Further
+    arguments become parameters in the spec.
     """
     decorate = partial(_descriptor_class, _PerWindow, name, margin, colour)
     return decorate(function) if function else decorate
@@ -82,7 +83,7 @@ class _FromFunction(Descriptor):
     def _pixels(self, image: Planes) -> Floats:
         values = image.astype(np.float32) / np.float32(255)
         if self.colour_input:
-            values = np.broadcast_to(values, (3, *values.shape[1:]))
+            values = np.broadcast_to(values[:3], (3, *values.shape[1:]))
         return np.moveaxis(values, 0, 2) if self.colour_input else values[0]
 
     def _call(self, pixels: Floats) -> Array:

@@ -11,6 +11,7 @@ from slidebox.core.window import Window
 from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.images.picture import Picture
+from slidebox.images.raster import Bands, as_image
 from slidebox.specs.spec import Augmentation, Spec
 from slidebox.support.arrays import Array, Boxes
 from slidebox.training.randomness import generator
@@ -23,19 +24,22 @@ def training_image(spec: Spec, sample: Sample, index: int) -> Any:
     """The sample's image, which is grey in every round or in none."""
     if generator(spec.seed, "grey", index).random() >= spec.training.augment.grey:
         return sample.image
-    return np.asarray(Image.fromarray(read_image(sample.image)).convert("L"))
+    pixels = read_image(sample.image)
+    if isinstance(pixels, Bands):  # no camera gives a grey version of these
+        return sample.image
+    return np.asarray(Image.fromarray(pixels).convert("L"))
 
 
 def varied(
     picture: Picture, box: Array, window: Window, settings: Augmentation, rng: np.random.Generator
-) -> tuple[Image.Image, Boxes]:
+) -> tuple[Array, Boxes]:
     """A patch around the box that is turned, stretched and degraded, and the box in it."""
     size = sizes(box[None])[0]
     step = size[1] / window.object[1] / DETAIL
     side = math.ceil(DETAIL * (math.hypot(*window.size) + 16))
     corner = centres(box[None])[0] - step * side / 2
     planes = picture.sample(tuple(corner), (step, step), (side, side))
-    patch = Image.merge("L" if len(planes) == 1 else "RGB", [Image.fromarray(p) for p in planes])
+    bands = [Image.fromarray(plane) for plane in planes]  # Pillow has no mode for many bands
 
     # Only the window and some context are warped; the square is there to turn them in.
     out = np.minimum(np.ceil(DETAIL * (np.array(window.size) + 32)), side).astype(int)
@@ -43,24 +47,25 @@ def varied(
     turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
     matrix = turn * ((1 + settings.stretch) ** rng.uniform(-1, 1), 1)
     affine = np.column_stack([matrix, side / 2 - matrix @ out / 2]).ravel().tolist()
-    patch = patch.transform(tuple(out), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
+    bilinear = Image.Resampling.BILINEAR
+    bands = [band.transform(tuple(out), Image.Transform.AFFINE, affine, bilinear) for band in bands]
 
     coarse = max((1 + settings.blur) ** rng.uniform(-1, 1), 1)
     noise = max(settings.noise * rng.uniform(-1, 1), 0)
     if coarse > 1 or noise:  # noise belongs to the pixels of the coarse picture
-        patch = patch.resize(tuple(np.maximum(out / DETAIL / coarse, 1).astype(int)))
+        size_seen = tuple(np.maximum(out / DETAIL / coarse, 1).astype(int))
+        bands = [band.resize(size_seen) for band in bands]
     if settings.lighting or noise:
-        patch = _relit(patch, settings.lighting, noise, rng)
-    patch = patch.resize(tuple(out), Image.Resampling.BILINEAR)
+        relit = _relit(np.dstack(bands), settings.lighting, noise, rng)
+        bands = [Image.fromarray(plane) for plane in np.moveaxis(relit, 2, 0)]
+    patch = as_image(np.dstack([band.resize(tuple(out), bilinear) for band in bands]))
     return patch, boxes_around(out[None] / 2, size / step)
 
 
-def _relit(
-    patch: Image.Image, lighting: float, noise: float, rng: np.random.Generator
-) -> Image.Image:
+def _relit(patch: Array, lighting: float, noise: float, rng: np.random.Generator) -> Array:
     gamma, contrast = (1 + lighting) ** rng.uniform((-0.5, -1.2), (0.5, 0.8))
-    tones = (255 * np.linspace(0, 1, 256, dtype=np.float32) ** np.float32(gamma))[np.asarray(patch)]
+    tones = (255 * np.linspace(0, 1, 256, dtype=np.float32) ** np.float32(gamma))[patch]
     tones += (contrast - 1) * (tones - tones.mean())
     if noise:
         tones += noise * tones.std() * rng.standard_normal(tones.shape, np.float32)
-    return Image.fromarray(tones.round().clip(0, 255).astype(np.uint8))
+    return np.asarray(tones.round().clip(0, 255), np.uint8)

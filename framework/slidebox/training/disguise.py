@@ -14,6 +14,7 @@ from slidebox.data.crops import in_context
 from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.images.picture import Picture
+from slidebox.images.raster import as_image
 from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Boxes
 from slidebox.support.parallel import ordered_map
@@ -61,7 +62,7 @@ def disguised(
         steps = (sizes(cut) / spec.window.object * spec.window.size / sizes(frame))[0]
         corner = centres(cut)[0] - centres(frame)[0] * steps
         pixels = picture.sample(tuple(corner), tuple(steps), shape).transpose(1, 2, 0)
-        padded = in_context(Sample("", pixels, frame, crop=True), spec.window)
+        padded = in_context(Sample("", as_image(pixels), frame, crop=True), spec.window)
         middle = centres(padded.boxes) + (centres(box) - centres(cut)) / steps
         return padded.image, boxes_around(middle, sizes(box) / steps)
 

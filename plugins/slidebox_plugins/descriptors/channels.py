@@ -14,6 +14,7 @@ from slidebox import (
     Grid,
     Lattice,
     Planes,
+    SlideboxError,
     Window,
     filter_planes,
     kernel,
@@ -45,6 +46,8 @@ class Channels(SquareCells):
     of RGB; the magnitude is normalised, and LUV computed, for each cell. The decorrelating filters
     of LDCF (Nam, Dollár and Han, 2014) are not learned: they are the cosines that the learned ones
     approach on natural images.
+
+    Of more than three bands, the first three are taken as RGB, and all vote for orientations.
     """
 
     name = "channels"
@@ -52,6 +55,9 @@ class Channels(SquareCells):
     cell: int = parameter(4, "A cell's side in pixels; suits the window.", at_least=1, at_most=32)
     bins: int = parameter(6, "Unsigned orientations.", at_least=2, at_most=36)
     colour: bool = parameter(True, "Keep U and V. A grey image then has those of grey.")
+    bands: int = parameter(
+        3, "The bands of the images. Each after the third adds a channel.", at_least=3, at_most=256
+    )
     smoothing: bool = parameter(True, "Blur a little before the gradient.")
     filters: int = parameter(
         0,
@@ -78,22 +84,27 @@ class Channels(SquareCells):
 
     def length(self, window: Window) -> int:
         columns, rows = self.span(window)
-        return columns * rows * (self.bins + (4 if self.colour else 2)) * max(self.filters, 1)
+        return columns * rows * (self._tone_channels + 1 + self.bins) * max(self.filters, 1)
 
     def cells(self, image: Planes) -> Floats:
-        """Colour, magnitude, then orientations."""
+        """Colour, further bands, magnitude, then orientations."""
+        if 1 < len(image) < self._tone_channels:
+            raise SlideboxError(
+                f"The descriptor channels has bands = {self.bands}, but the image has {len(image)}."
+            )
         reach, area = self._voting.reach, np.float32(self.cell**2)
         oriented = histograms(image, self._voting, self._pooling)
         magnitude = oriented.sum(axis=0, keepdims=True)
         surround = filter_planes(magnitude, BINOMIAL, BINOMIAL)[0, :-2, :-2]
         scale = 1 / (surround + np.float32(FLAT) * area)
 
-        first = 3 if self.colour else 1
+        first, unit = self._tone_channels, 1 / (255 * self.cell**2)
         cells = np.empty((first + 1 + self.bins, *scale.shape), np.float32)
         sums = square_sums(image, self.cell, reach + self.cell)
-        _luv(
-            sums.reshape(len(sums), -1), 1 / (255 * self.cell**2), cells[:first].reshape(first, -1)
-        )
+        rgb, luv = sums[:3], cells[: min(first, 3)]
+        _luv(rgb.reshape(len(rgb), -1), unit, luv.reshape(len(luv), -1))
+        if first > 3:  # a grey image is the same in every band
+            cells[3:first] = (sums[3:first] if len(sums) > 1 else sums) * np.float32(unit)
         np.multiply(magnitude[0, 1:-1, 1:-1], scale, out=cells[first])
         np.multiply(oriented[:, 1:-1, 1:-1], scale, out=cells[first + 1 :])
         return cells
@@ -102,6 +113,10 @@ class Channels(SquareCells):
         filtered = [filter_planes(cells, *pair) for pair in self._filters]
         planes = filtered[0] if len(filtered) == 1 else np.concatenate(filtered)
         return Grid(planes, self.cell, self.span(lattice.window), lattice)
+
+    @property
+    def _tone_channels(self) -> int:
+        return self.bands if self.colour else 1
 
     @cached_property
     def _voting(self) -> Voting:

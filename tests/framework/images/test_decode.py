@@ -59,8 +59,7 @@ def test_twelve_bits_in_a_sixteen_bit_file(tmp_path):
     cv2.imwrite(grey := tmp_path / "grey.png", deep[..., 0])
     cv2.imwrite(colour := tmp_path / "colour.png", deep)
     np.testing.assert_array_equal(read_image(grey), RGB[..., 0])
-    with pytest.raises(SlideboxError, match=r"colour\.png uses at most 12"):
-        read_image(colour)
+    np.testing.assert_array_equal(read_image(colour), RGB[..., ::-1])
 
 
 def test_exif_rotation(tmp_path):
@@ -74,8 +73,7 @@ def test_exif_rotation(tmp_path):
     ("pixels", "cause"),
     [
         (np.full((8, 8), np.nan), "NaN"),
-        (np.linspace(-1, 1, 64).reshape(8, 8), "no known range"),
-        (np.full((8, 8), 4000.0), "no known range"),
+        (np.full((8, 8), "a"), "not numbers"),
         (np.zeros((3, 40, 40), np.uint8), "shape"),
         (np.zeros((0, 4), np.uint8), "shape"),
         (None, "path, a Pillow image or an array"),

@@ -94,9 +94,9 @@ class GradientDescriptor(Descriptor):
 
         planes: Array = image.astype(np.float32)
         if self.colour == "lab":
-            rgb = np.broadcast_to(planes / 255, (3, *planes.shape[1:]))
+            rgb = np.broadcast_to(planes[:3] / 255, (3, *planes.shape[1:]))
             lightness, a, b = rgb2lab(rgb, channel_axis=0)
-            planes = np.stack([lightness * 2.55, a + 128, b + 128]).clip(min=0)
+            planes = np.stack([lightness * 2.55, a + 128, b + 128, *planes[3:]]).clip(min=0)
         if self.gamma != "none":
             # The factor gives the logarithm the square root's range.
             planes = np.sqrt(planes) if self.gamma == "sqrt" else np.log1p(planes) * 2.88
