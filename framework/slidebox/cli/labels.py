@@ -16,19 +16,21 @@ app = Typer()
 
 @app.command()
 def evaluate(
-    model: Annotated[str, Argument(help="A model file, or a .jsonl file of detections.")],
+    model: Annotated[str, Argument(help="A model file, or detections as jsonl or coco.")],
     labels: Labels,
     split: Split = None,
     protocol: Annotated[
         list[str] | None, Option(help="A protocol's name; the model's own by default.")
     ] = None,
-    label: Annotated[str | None, Option(help="The class in the labels to measure.")] = None,
+    label: Annotated[
+        list[str] | None, Option(help="A class to measure; repeat for more. All by default.")
+    ] = None,
+    threshold: Annotated[float | None, Option(help="Replaces the model's own.")] = None,
     jobs: Jobs = None,
 ) -> None:
     """Measure a model against labelled images."""
-    print(
-        json.dumps(slidebox.evaluate(model, labels, split, protocol or (), label, jobs), indent=2)
-    )
+    figures = slidebox.evaluate(model, labels, split, protocol or (), label, jobs, threshold)
+    print(json.dumps(figures, indent=2))
 
 
 @app.command()

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from attrs import evolve
 
 from slidebox.core.detector import Detector
-from slidebox.core.ensemble import Ensemble
 from slidebox.data.sample import Sample, object_classes
-from slidebox.data.sources import choose_label, class_names, of_class, read_sources
+from slidebox.data.sources import choose_label, read_sources
 from slidebox.evaluation.jsonl import read_detections
 from slidebox.evaluation.protocol import Protocol, Trial
 from slidebox.evaluation.trials import assess, require_objects, run_trial
@@ -18,10 +17,12 @@ from slidebox.models.reading import as_detector
 from slidebox.specs.spec import Evaluation, Source
 from slidebox.specs.structure import structure
 from slidebox.support.errors import SlideboxError
+from slidebox.support.escaping import printable
 from slidebox.support.progress import log
 
 DEFAULT_PROTOCOLS = {2: ("voc", "miss-rate"), 3: ("moda", "per-view")}
 """By the dimensions of the labels."""
+NAMELESS = {"", "object"}
 
 
 def evaluate(
@@ -29,8 +30,9 @@ def evaluate(
     labels: str | os.PathLike[str],
     split: str | None = None,
     protocols: Sequence[str | Mapping[str, Any] | Protocol] = (),
-    label: str | None = None,
+    label: str | Sequence[str] | None = None,
     jobs: int | None = None,
+    threshold: float | None = None,
 ) -> dict[str, Any]:
     """Figures by name. `model` may also be a `.jsonl` file of detections, from any detector.
 
@@ -40,52 +42,55 @@ def evaluate(
     if not Path(labels).exists():
         raise SlideboxError(f"There is no {labels}.")
     detector = None
-    if isinstance(model, Detector) or Path(model).suffix.lower() != ".jsonl":
+    if isinstance(model, Detector) or Path(model).suffix.lower() not in (".jsonl", ".json"):
         detector = as_detector(model)
+        detector = detector if threshold is None else evolve(detector, threshold=threshold)
     own_rules = detector.experiment.get("evaluation") if detector and not protocols else None
 
     samples = read_sources([Source(os.fspath(labels), split=split)], Path())
     usual = DEFAULT_PROTOCOLS[samples[0].boxes.shape[1] // 2]
     rules = structure(own_rules or {"protocols": list(protocols or usual)}, Evaluation)
-    names = class_names(samples)
-    found = None if detector else read_detections(Path(str(model)), samples)
-    recorded = {str(name) for detections in found or () for name in detections.labels}
-    known = detector.labels if detector else sorted(recorded)
-    wanted = [label] if label is not None else _labelled(known, samples)
-    if isinstance(detector, Ensemble) and len(known) > 1 and not set(known) & set(wanted):
+    asked = [label] if isinstance(label, str) else list(label or ())
+    wanted = _wanted(samples, asked, str(labels))
+    samples = [sample.of_classes(*wanted) for sample in samples]
+
+    found = [] if detector else read_detections(Path(str(model)), samples)
+    known = set(detector.labels if detector else (n for f in found for n in f.labels.tolist()))
+    renamed = _is_renamed(known, wanted, bool(asked))
+    if detector:
+        trial = run_trial(detector, samples, jobs, "Detecting", rules.protocols)
+    else:
+        trial = Trial(samples, found, recorded_threshold=threshold)
+    if len(wanted) == 1:
+        return assess(trial if renamed else trial.of_class(wanted[0]), rules.protocols).metrics
+    classes = wanted if asked else sorted(known | set(wanted))
+    assessment = assess(evolve(trial, classes=tuple(classes)), rules.protocols)
+    return assessment.metrics | {"classes": assessment.classes}
+
+
+def _wanted(samples: Sequence[Sample], asked: Sequence[str], origin: str) -> list[str]:
+    """The classes to measure. Empty text stands for boxes that have none."""
+    require_objects(samples, origin)
+    for name in asked:
+        own = [sample.of_classes(choose_label(samples, name)) for sample in samples]
+        require_objects(own, f"{origin} for the class '{name}'")
+    return list(dict.fromkeys(asked)) or sorted(object_classes(samples) - {""}) or [""]
+
+
+def _is_renamed(known: set[str], wanted: Sequence[str], asked: bool) -> bool:
+    """Whether a lone class of detections stands for the lone class to measure, of another name."""
+    ours, theirs = (printable(", ".join(sorted(n or "object" for n in s))) for s in (known, wanted))
+    if not (lacking := set(wanted) - known) or not known:
+        return False
+    if len(known) == len(wanted) == 1 and (not asked or known <= NAMELESS):
+        if not known | lacking <= NAMELESS:
+            log.warning("The detections of '%s' are measured as the labels' '%s'.", ours, theirs)
+        return True
+    if not asked and lacking == set(wanted):
         raise SlideboxError(
-            f"The model finds {', '.join(known)}; the labels to measure are "
-            f"{label or ', '.join(names) or 'without a class'}."
+            f"The detections are of {ours}, and the labels of {theirs}. Classes are matched by "
+            "name."
         )
-
-    if label is None and wanted and (others := set(object_classes(samples)) - {*wanted, ""}):
-        log.info("Left out, as classes that the detector lacks: %s.", ", ".join(sorted(others)))
-
-    def measure(name: str) -> dict[str, float]:
-        own = of_class(samples, name)
-        require_objects(own, str(labels))
-        if detector is None:
-            assert found is not None
-            trial = Trial(own, [f[np.equal(f.labels, name) | (len(known) < 2)] for f in found])
-        else:
-            part = detector.only(name) if isinstance(detector, Ensemble) and name in known else None
-            trial = run_trial(part or detector, own, jobs, "Detecting", rules.protocols)
-        return assess(trial, rules.protocols).metrics
-
-    if len(known) < 2 or label is not None or not wanted:
-        return measure(choose_label(samples, wanted[0] if wanted else None))
-    return _over_classes({name: measure(name) for name in wanted})
-
-
-def _labelled(classes: Sequence[str], samples: Sequence[Sample]) -> list[str]:
-    """Those that some object belongs to."""
-    present = object_classes(samples)
-    return [name for name in classes if name and name in present]
-
-
-def _over_classes(classes: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
-    each = list(classes.values())
-    shared = [name for name in each[0] if all(name in figures for figures in each)]
-    means = {name: float(np.mean([figures[name] for figures in each])) for name in shared}
-    counts = {"images": each[0]["images"], "objects": sum(figures["objects"] for figures in each)}
-    return means | counts | {"classes": classes}
+    names = printable(", ".join(sorted(lacking)))
+    log.warning("No detection is of %s, which counts as missed. --label picks classes.", names)
+    return False

@@ -127,7 +127,8 @@ def read_data(spec: Spec, folder: Path) -> Images:
         )
     if test:
         require_objects(test, f"data.test for the class '{label}'")
-    if shared := {sample.name for sample in training} & {sample.name for sample in test}:
+    learned = {sample.identity for sample in training}
+    if shared := [sample.name for sample in test if sample.identity in learned]:
         raise SlideboxError(
             f"{len(shared)} images, such as {min(shared)}, are in both data.train and data.test, "
             "which would make the figures too good."

@@ -61,7 +61,11 @@ def train(
         if model.suffix.lower() == ".toml":
             raise SlideboxError(f"{model} would be a spec's name. End the model's in .slidebox.")
         claim_model(model)
-    source = Source(os.fspath(path), recognise(path), split)
+    source = Source(os.fspath(path), reader := recognise(path), split)
+    tests = [name for name in reader.splits(path) if name.casefold().startswith("test")]
+    if split is None and tests and reader.splits(path) != tests:
+        log.info("The split '%s' is left out, so that it can measure the model.", tests[0])
+        source = evolve(source, without=tests[0])
     samples = read_sources([source], Path())
     if samples[0].boxes.shape[1] != 4:
         raise SlideboxError(f"{path} is multi-view data, which `slidebox run` trains on.")

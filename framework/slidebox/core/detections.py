@@ -1,10 +1,20 @@
 """What a detector finds in one input."""
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, overload
 
+import numpy as np
 from attrs import field, frozen
 
 from slidebox.support.arrays import Array, Boxes, as_numbers, as_texts
+
+
+class Detection(NamedTuple):
+    """One of `Detections`."""
+
+    box: Array
+    score: float
+    label: str
 
 
 @frozen(eq=False)
@@ -27,8 +37,24 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, chosen: slice | Array) -> "Detections":
-        return Detections(self.boxes[chosen], self.scores[chosen], self.labels[chosen])
+    def __iter__(self) -> Iterator[Detection]:
+        return map(self.__getitem__, range(len(self)))
+
+    @overload
+    def __getitem__(self, chosen: int) -> Detection: ...
+    @overload
+    def __getitem__(self, chosen: slice | Array) -> "Detections": ...
+    def __getitem__(self, chosen: int | slice | Array) -> "Detection | Detections":
+        box, score, label = self.boxes[chosen], self.scores[chosen], self.labels[chosen]
+        if isinstance(chosen, int | np.integer):
+            return Detection(box, float(score), str(label))
+        return Detections(box, score, label)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Detections"]) -> "Detections":
+        """All of one or more, in their order."""
+        columns = ("boxes", "scores", "labels")
+        return cls(*(np.concatenate([getattr(part, key) for part in parts]) for key in columns))
 
     def records(self) -> list[dict[str, Any]]:
         """Plain values, ready for JSON."""

@@ -1,17 +1,31 @@
 """One labelled input."""
 
-from collections.abc import Iterable
+import os
+import zlib
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
-from attrs import Factory, field, frozen
+from attrs import Converter, Factory, evolve, field, frozen
 
-from slidebox.support.arrays import Array, Boxes, Mask, as_mask, as_numbers, as_texts
+from slidebox.support.arrays import Array, Boxes, Indices, Mask, as_mask, as_numbers, as_texts
+
+COLUMNS = "boxes", "labels", "ignored", "headings", "difficult"
 
 
 def _as_boxes(value: Any) -> Boxes:
     boxes = as_numbers(value)
     return boxes if boxes.ndim == 2 else boxes.reshape(0, 4)
+
+
+def _optional_column(unknown: float) -> Any:
+    """A value for each box, which is unknown again if the boxes are changed without it."""
+
+    def convert(values: Any, sample: Any) -> Array:
+        fits = len(values) == len(sample.boxes)
+        return np.asarray(values if fits else [unknown] * len(sample.boxes), type(unknown))
+
+    return Converter(convert, takes_self=True)
 
 
 @frozen(eq=False)
@@ -36,15 +50,9 @@ class Sample:
     """Whether everything outside the boxes is known to be background."""
     crop: bool = False
     """Whether the one box is the window, cut out with little or nothing around it."""
-    headings: Array = field(
-        default=Factory(lambda self: [float("nan")] * len(self.boxes), takes_self=True),
-        converter=as_numbers,
-    )
+    headings: Array = field(default=(), converter=_optional_column(np.nan))
     """In 3D: the way that each object faces, in radians from X towards Y, or NaN."""
-    difficult: Mask = field(
-        default=Factory(lambda self: [False] * len(self.boxes), takes_self=True),
-        converter=as_mask,
-    )
+    difficult: Mask = field(default=(), converter=_optional_column(False))
     """The ignored boxes that are one object each, as in VOC. The others are regions to ignore."""
 
     def __attrs_post_init__(self) -> None:
@@ -52,20 +60,38 @@ class Sample:
             raise ValueError(f"{self.name} must have one label and one ignored flag for each box.")
 
     @property
-    def object_headings(self) -> Array:
-        """Unknown where the boxes were changed without them."""
-        fits = self.headings.shape == self.ignored.shape
-        return self.headings[~self.ignored] if fits else np.full(len(self.objects), np.nan)
+    def identity(self) -> Hashable:
+        """Equal for two samples of one image, whatever they are called."""
+        if isinstance(self.image, str | os.PathLike):
+            return os.path.realpath(self.image)
+        if isinstance(self.image, np.ndarray):
+            return self.name, zlib.crc32(self.image.tobytes())
+        return self.name
 
     @property
     def objects(self) -> Boxes:
+        """The boxes that count."""
         return self.boxes[~self.ignored]
 
     @property
+    def object_labels(self) -> Array:
+        """The class of each of `objects`."""
+        return self.labels[~self.ignored]
+
+    @property
     def ignore_regions(self) -> Boxes:
+        """The boxes that do not count, difficult objects among them."""
         return self.boxes[self.ignored]
+
+    def select(self, chosen: Indices | Mask) -> "Sample":
+        """The sample with only these boxes."""
+        return evolve(self, **{name: getattr(self, name)[chosen] for name in COLUMNS})
+
+    def of_classes(self, *labels: str) -> "Sample":
+        """The sample with the boxes of these classes. Other classes become background."""
+        return self.select(np.isin(self.labels, ["", *labels]))
 
 
 def object_classes(samples: Iterable[Sample]) -> set[str]:
     """The classes of the boxes that count, with empty text if some have none."""
-    return {str(name) for sample in samples for name in sample.labels[~sample.ignored]}
+    return {str(name) for sample in samples for name in sample.object_labels}

@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
 from attrs import evolve
 
 from slidebox.data.format import DataFormat
@@ -48,6 +47,10 @@ def _read(source: Source, folder: Path, problems: list[str]) -> list[Sample]:
     ]
     if not samples:
         raise SlideboxError("\n  ".join([f"{path} has no images as {reader.name}.", *problems]))
+    if source.without:
+        left_out = {sample.identity for sample in reader.read(path, source.without, [])}
+        if not (samples := [sample for sample in samples if sample.identity not in left_out]):
+            raise SlideboxError(f"All of {path} is in the split '{source.without}'. Name a split.")
     return samples
 
 
@@ -114,11 +117,4 @@ def choose_label(samples: Sequence[Sample], wanted: str | None) -> str:
 
 def of_class(samples: Iterable[Sample], label: str) -> list[Sample]:
     """The samples with the boxes of one class. Other classes become background."""
-
-    def narrow(sample: Sample) -> Sample:
-        kept = np.isin(sample.labels, ["", label])
-        boxes, labels, ignored = sample.boxes[kept], sample.labels[kept], sample.ignored[kept]
-        headings = sample.headings[kept] if sample.headings.shape == kept.shape else ()
-        return evolve(sample, boxes=boxes, labels=labels, ignored=ignored, headings=headings)
-
-    return [narrow(sample) for sample in samples]
+    return [sample.of_classes(label) for sample in samples]

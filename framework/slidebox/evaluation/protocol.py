@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from slidebox.core.boxes import iou, share_inside
 from slidebox.core.component import Component
@@ -28,6 +28,10 @@ class Trial:
     detector: Detector | None = None
     """Absent if the detections were read from a file."""
     jobs: int | None = None
+    classes: tuple[str, ...] = ()
+    """If any are named, a hit must be of its object's class. If none are, labels play no part."""
+    recorded_threshold: float | None = None
+    """The operating point of detections that were read from a file."""
     tallies: dict["Protocol", Tally] = field(init=False, factory=dict)
 
     @property
@@ -35,8 +39,18 @@ class Trial:
         return sum(len(sample.objects) for sample in self.samples)
 
     @property
+    def threshold(self) -> float | None:
+        return self.detector.threshold if self.detector else self.recorded_threshold
+
+    @property
     def crops(self) -> int:
         return sum(sample.crop for sample in self.samples)
+
+    def of_class(self, name: str) -> "Trial":
+        """The objects and the detections of one class."""
+        samples = [sample.of_classes(name) for sample in self.samples]
+        found = self.found and [each[each.labels == name] for each in self.found]
+        return evolve(self, samples=samples, found=found, classes=())
 
     def require_found(self) -> Sequence[Detections]:
         if self.found is None:
@@ -88,9 +102,21 @@ class Protocol(Component, ABC):
         truth = assign(iou(found.boxes, sample.objects), 0.5)
         return Matches.of(truth, found.boxes, sample.ignore_regions)
 
-    def judge(self, sample: Sample, found: Detections) -> Matches:
-        """`match`, but where objects may be unlabelled, only errors on labelled ones count."""
-        matches = self.match(sample, found)
+    def judge(self, sample: Sample, found: Detections, classes: Sequence[str] = ()) -> Matches:
+        """`match`, within each of `classes` if any are named.
+
+        Where objects may be unlabelled, only errors on labelled ones count.
+        """
+        if classes:
+            truth, ignored = np.full(len(found), -1), np.ones(len(found), np.bool_)
+            for name in set(classes) & set(found.labels.tolist()):
+                own, objects = found.labels == name, np.isin(sample.object_labels, ["", name])
+                matches = self.match(sample.of_classes(name), found[own])
+                truth[own] = np.append(np.flatnonzero(objects), -1)[matches.truth]
+                ignored[own] = matches.ignored
+            matches = Matches(truth, ignored)
+        else:
+            matches = self.match(sample, found)
         if sample.background:
             return matches
         inside = share_inside(found.boxes, sample.objects)
@@ -106,6 +132,5 @@ class Protocol(Component, ABC):
 
     def count(self, trial: Trial) -> Tally:
         pairs = zip(trial.samples, trial.require_found(), strict=True)
-        return Tally.of(
-            [(f.scores, self.judge(sample, f)) for sample, f in pairs], trial.objects, trial.crops
-        )
+        judged = [(f.scores, self.judge(sample, f, trial.classes)) for sample, f in pairs]
+        return Tally.of(judged, trial.objects, trial.crops)

@@ -27,6 +27,7 @@ class Source:
     path: str = parameter(".", "The label file or folder, relative to the data folder.")
     format: DataFormat | None = parameter(None, "Recognised from the path if left out.")
     split: str | None = parameter(None, "One of the data set's own splits.")
+    without: str | None = parameter(None, "A split whose images are left out.")
     background: bool = parameter(
         True, "Take negatives from around the boxes. Turn off if some objects are unlabelled."
     )

@@ -70,7 +70,8 @@ def random_negatives(
         scene, rng = _scene(spec, samples, index, among), generator(spec.seed, "negatives", index)
         boxes = scene.random_boxes(4 * int(quotas[index]), rng)  # some will touch an object
         boxes = boxes[is_background(boxes, samples[index], spec.training.negative_overlap)]
-        boxes = boxes[: quotas[index]]
+        distinct = np.sort(np.unique(boxes, axis=0, return_index=True)[1])
+        boxes = boxes[distinct[: quotas[index]]]
         return Negatives(index, boxes, scene.rows(boxes), np.zeros(len(boxes)))
 
     used = np.flatnonzero(quotas).tolist()

@@ -46,7 +46,7 @@ def extract_positives(
             assert picture is not None
             patch, box = varied(picture, boxes[row], spec.window, training.augment, rng)
             rows[row] = spec.open(patch).rows(box, bool(mirrored[row]))
-        return rows, scene.aspects(boxes, sample.object_headings[objects])
+        return rows, scene.aspects(boxes, sample.headings[~sample.ignored][objects])
 
     used = [i for i in range(len(samples)) if chosen[starts[i] : starts[i + 1]].any()]
     groups, filled = np.empty(len(out), np.int64), 0

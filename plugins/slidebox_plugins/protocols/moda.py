@@ -46,7 +46,7 @@ class Moda(Protocol):
     def measure(self, trial: Trial) -> Measures:
         from scipy.optimize import linear_sum_assignment
 
-        own = trial.detector.threshold if trial.detector else -np.inf
+        own = -np.inf if trial.threshold is None else trial.threshold
         threshold = own if self.threshold is None else self.threshold
         hits, false_alarms = list[float](), 0
         for sample, found in zip(trial.samples, trial.require_found(), strict=True):

@@ -27,12 +27,17 @@ class Voc(Protocol):
     iou: float = parameter(0.5, "The least overlap of a hit.", above=0, at_most=1)
 
     def match(self, sample: Sample, found: Detections) -> Matches:
-        overlaps = iou(found.boxes, sample.objects)
-        if overlaps.size:  # a detection whose best object is taken gets no second choice
+        """A detection gets the object that it overlaps most, difficult or not, or none."""
+        regions = sample.ignored & ~sample.difficult
+        overlaps = iou(found.boxes, sample.boxes)
+        on_region = (overlaps[:, regions] >= self.iou).any(axis=1)
+        overlaps[:, regions] = 0
+        if overlaps.size:
             overlaps *= np.arange(overlaps.shape[1]) == overlaps.argmax(axis=1)[:, None]
-        matches = Matches.of(assign(overlaps, self.iou), found.boxes, sample.ignore_regions)
-        on_ignored = (iou(found.boxes, sample.ignore_regions) >= self.iou).any(axis=1)
-        return Matches(matches.truth, matches.ignored | (on_ignored & ~matches.hits))
+        truth = assign(np.ascontiguousarray(overlaps[:, ~sample.ignored]), self.iou)
+        matches = Matches.of(truth, found.boxes, sample.boxes[regions])
+        excused = (overlaps[:, sample.ignored] >= self.iou).any(axis=1) | (on_region & (truth < 0))
+        return Matches(truth, matches.ignored | excused)
 
     def measure(self, trial: Trial) -> Measures:
         tally = self.tally(trial)

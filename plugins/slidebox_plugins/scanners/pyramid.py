@@ -178,15 +178,18 @@ class PyramidScene(Scene):
     def _scales(self, min_size: float | None, max_size: float | None) -> Iterator[float]:
         """From the largest down."""
         settings, height = self.settings, self.window.object[1]
-        min_size, max_size = min_size or settings.min_size, max_size or settings.max_size
-        first = height / min_size if min_size else max(settings.scales, default=settings.upsample)
-        last = height / max_size if max_size else 0
-        ladder = (first / settings.scale_step**level for level in itertools.count())
-        for scale in sorted(set(settings.scales), reverse=True) or ladder:
-            if scale < last * (1 - 1e-9):
-                return
-            if scale <= first * (1 + 1e-9):
-                yield scale
+        listed = sorted(set(settings.scales), reverse=True)
+        own_least = settings.min_size or height / max(listed, default=settings.upsample)
+        own_most = settings.max_size or math.inf
+        # A limit that is asked for wins over an own one that would leave nothing to search.
+        least = min_size or (max_size / 2 if max_size and max_size < own_least else own_least)
+        most = max_size or (math.inf if least > own_most else own_most)
+        first, last = height / least * (1 + 1e-9), height / most * (1 - 1e-9)
+        listed = [scale for scale in listed if last <= scale <= first]
+        if listed and least >= own_least:
+            return iter(listed)
+        ladder = (height / least / settings.scale_step**level for level in itertools.count())
+        return itertools.takewhile(lambda scale: scale >= last, ladder)
 
     def _levels(
         self, min_size: float | None, max_size: float | None
@@ -194,7 +197,8 @@ class PyramidScene(Scene):
         width, height, room = self.picture.width, self.picture.height, float(MAX_WINDOWS.value)
         for index, scale in enumerate(self._scales(min_size, max_size)):
             size = width * scale, height * scale
-            if index == 0 and size[0] < self.window.size[0] and size[1] < self.window.size[1]:
+            fits = size[0] >= self.window.size[0] or size[1] >= self.window.size[1]
+            if index == 0 and not fits and not min_size:
                 return
             # An object that fills the picture is found at the scale where it no longer quite fits.
             if size[0] < 0.8 * self.window.object[0] or size[1] < 0.8 * self.window.object[1]:

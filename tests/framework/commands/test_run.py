@@ -2,10 +2,12 @@ import errno
 import json
 import os
 
+import attrs
 import pytest
 
 import slidebox
 from slidebox import SlideboxError
+from slidebox.registry import installed
 from toys import scene, write_voc
 
 FILES = {"model.slidebox", "spec.toml", "metrics.json", "detections.jsonl", "report.html"}
@@ -106,3 +108,20 @@ def test_broken_images_are_all_named_before_training(spec, tmp_path):
         path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(SlideboxError, match=r"(?s)scene-1\.png.*scene-9\.png"):
         slidebox.run(spec, out=tmp_path / "out")
+
+
+def test_samples_are_told_apart_by_their_files(spec, tmp_path):
+    @attrs.frozen
+    class Numbered(slidebox.DataFormat):
+        name = "numbered"
+
+        def read(self, path, split, problems):
+            for number, sample in enumerate(slidebox.read_labels(path)):
+                yield attrs.evolve(sample, name=str(number))
+
+    formats = {"data.train.0.format": "numbered", "data.test.0.format": "numbered"}
+    with installed().including(Numbered):
+        assert slidebox.run(spec, out=tmp_path / "out", overrides=formats).metrics["images"] == 3
+    (tmp_path / "alias").symlink_to(tmp_path / "train")
+    with pytest.raises(SlideboxError, match="are in both"):
+        slidebox.run(spec, out=tmp_path / "out", overrides={"data.test.0.path": "alias"})

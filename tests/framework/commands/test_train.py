@@ -173,3 +173,13 @@ def test_mistakes_are_refused_before_training(folder, tmp_path):
         slidebox.train(write_voc(tmp_path, [scene(0, [])]))
     with pytest.raises(SlideboxError, match="in the way"):
         slidebox.train(folder / "labels", tmp_path / "scene-0.png")
+
+
+def test_a_split_named_test_is_left_out(tmp_path, cli, caplog):
+    caplog.set_level("INFO", "slidebox")
+    for split, seeds in (("train", [0, 1]), ("valid", [2]), ("test", [3, 4])):
+        write_voc(tmp_path / "labels" / split, scenes(TWO[:1], seeds))
+    status, _, errors = cli("train", tmp_path / "labels", "-o", tmp_path / "m.slidebox")
+    assert status == 0 and "'test' is left out" in errors
+    learned = slidebox.read_sources(slidebox.load_spec(tmp_path / "m.toml").data.train, tmp_path)
+    assert [sample.image.parent.name for sample in learned] == ["train", "train", "valid"]

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from attrs import evolve
 from PIL import Image
 
 from slidebox import SlideboxError, iou
@@ -79,3 +80,29 @@ def test_a_detector_works_after_a_fork(detector):
     expected = detector.detect(IMAGE, threads=2).records()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(detector.detect, [IMAGE]).get(60).records() == expected
+
+
+def test_detections_iterate_and_index(detector):
+    found = detector.detect(IMAGE)
+    assert [(one.box.tolist(), one.score, one.label) for one in found] == list(
+        zip(found.boxes.tolist(), found.scores, found.labels, strict=True)
+    )
+    assert found[-1].score == found.scores[1]
+
+
+@pytest.mark.parametrize(
+    ("own", "asked", "side"),
+    [
+        ({"max_size": 30.0}, {"min_size": 60}, 64),
+        ({"max_size": 30.0}, {"min_size": 84}, 86),
+        ({"min_size": 60.0}, {"max_size": 40}, 30),
+        ({}, {"max_size": 20}, 16),
+        ({"scales": (1.0,)}, {"min_size": 60}, 64),
+        ({"scales": (1.0,)}, {"min_size": 14}, 16),
+    ],
+)
+def test_sizes_outside_the_models_range_are_searched(detector, own, asked, side):
+    scanner = evolve(detector.pipeline.scanner, **own)
+    narrow = evolve(detector, pipeline=evolve(detector.pipeline, scanner=scanner))
+    sample = scene(103, [(6, 5, 6 + side, 5 + side)], (100, 96))
+    assert iou(narrow.detect(sample.image, **asked).boxes[:1], sample.boxes).sum() > 0.6

@@ -196,3 +196,11 @@ def test_with_folds_all_images_train_the_model_and_each_is_validated_unseen():
 def test_more_folds_than_images_are_refused():
     with pytest.raises(SlideboxError, match=r"data\.folds is 4"):
         slidebox.fit(toy_spec(data__folds=4), [scene(seed) for seed in range(3)])
+
+
+def test_a_small_negative_image_gives_each_of_its_windows_once(detector):
+    small = scene(50, [], (66, 36))
+    samples = [evolve(scene(0), background=False), small]
+    spec = toy_spec(training__random_negatives=10_000, training__rounds=0, data__validation=0)
+    windows = len(detector.scan(small.image, -np.inf)[0])
+    assert slidebox.fit(spec, samples).rounds[0].negatives == windows < 200

@@ -123,3 +123,16 @@ def test_the_check_values(data):
     metrics = slidebox.evaluate(reference, data / "INRIAPerson" / "Test" / "annotations")
     assert metrics["log_average_miss_rate"] == pytest.approx(0.4632, abs=5e-5)
     assert metrics["ap"] == pytest.approx(0.6944, abs=5e-5)
+
+
+def test_voc_follows_the_devkit_on_difficult_objects():
+    def fates(boxes):
+        near_a = (8, 0, 49, 100)
+        sample = Sample("a", None, [A, near_a], ignored=[False, True], difficult=[False, True])
+        matches = Voc().match(sample, Detections(boxes, -np.arange(len(boxes)), [""] * len(boxes)))
+        return matches.hits.tolist(), matches.false_alarms.tolist()
+
+    # The first overlaps the difficult box most, so it leaves its neighbour to the second.
+    assert fates([(7, 0, 48, 100), A]) == ([False, True], [False, False])
+    assert fates([(42, 40, 48, 50)]) == ([False], [True])
+    assert fates([A, A]) == ([True, False], [False, True])
