@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 
@@ -31,6 +32,8 @@ class _ToStandardError(logging.Handler):
 
 def main() -> None:
     atexit.register(gc.freeze)  # taking Numba's objects apart is a fifth of a short command
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a file name
+        sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers, log.level = [_ToStandardError()], logging.INFO
     try:
         app(prog_name="slidebox")

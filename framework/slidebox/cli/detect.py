@@ -33,5 +33,6 @@ def detect(
     results = slidebox.detect(
         detector, inputs, threshold, min_size, max_size, draw, jobs, scheduler, fork=True
     )
-    if failures := print_detections(results, layout, detector.pipeline.scanner.dimensions):
+    dimensions = detector.pipeline.scanner.dimensions
+    if failures := print_detections(results, layout, detector.labels, dimensions):
         raise SlideboxError(f"{failures} of the inputs failed.")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import csv
+import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -28,8 +29,10 @@ class Layout(StrEnum):
     COCO = "coco"
 
 
-def print_detections(results: Iterable[Searched], layout: Layout, dimensions: int = 2) -> int:
-    """Print results as they come, and count the inputs that failed."""
+def print_detections(
+    results: Iterable[Searched], layout: Layout, labels: Sequence[str], dimensions: int = 2
+) -> int:
+    """Print results as they come, and count the inputs that failed. `labels` are the model's."""
     if layout == Layout.COCO and dimensions != 2:
         raise SlideboxError("COCO has no 3D boxes. Choose table, jsonl or csv.")
     failures = 0
@@ -47,7 +50,7 @@ def print_detections(results: Iterable[Searched], layout: Layout, dimensions: in
         Layout.TABLE: _table,
         Layout.JSONL: _jsonl,
         Layout.CSV: partial(_csv, axes="xyz"[:dimensions]),
-        Layout.COCO: _coco,
+        Layout.COCO: partial(_coco, labels=labels),
     }
     printers[layout](successes())
     return failures
@@ -68,6 +71,8 @@ def _jsonl(results: Results) -> None:
 
 
 def _csv(results: Results, axes: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a table is data, so no name may be escaped
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["source", "label", "score", *(axis + end for end in "12" for axis in axes)])
     for searched, found in results:
@@ -76,11 +81,11 @@ def _csv(results: Results, axes: str) -> None:
             writer.writerow([*texts, record["score"], *record["box"]])
 
 
-def _coco(results: Results) -> None:
+def _coco(results: Results, labels: Sequence[str]) -> None:
     """A whole COCO file, since bare results would need ids from somebody's label file."""
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
-    categories: dict[str, int] = {}
+    categories = {label: number for number, label in enumerate(labels, 1)}
     for searched, found in results:
         width, height = searched.size or (0, 0)
         images.append(
@@ -92,7 +97,7 @@ def _coco(results: Results) -> None:
                 {
                     "id": len(annotations) + 1,
                     "image_id": len(images),
-                    "category_id": categories.setdefault(record["label"], len(categories) + 1),
+                    "category_id": categories[record["label"]],
                     "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
                     "area": round((x2 - x1) * (y2 - y1), 2),
                     "iscrowd": 0,

@@ -3,17 +3,26 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import groupby, zip_longest
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
 from typing import TypeAlias
 
 from attrs import evolve
 
 from slidebox.cameras.instants import list_instants
-from slidebox.commands.search import Answer, Item, Options, Searched, search_still, search_video
+from slidebox.commands.inputs import expand_folders
+from slidebox.commands.search import (
+    Answer,
+    Item,
+    Options,
+    Searched,
+    search_pages,
+    search_still,
+    search_video,
+)
 from slidebox.core.detector import Detector
-from slidebox.images.files import SUFFIXES, list_files
-from slidebox.images.video import VIDEO_SUFFIXES, is_video
+from slidebox.images.opening import count_pages
+from slidebox.images.video import is_video
 from slidebox.models.reading import as_detector, model_from_bytes
 from slidebox.models.writing import model_bytes
 from slidebox.reports.drawing import drawing_names
@@ -44,13 +53,13 @@ def detect(
     scheduler: str | None = None,
     fork: bool = False,
 ) -> Iterator[Searched]:
-    """Search each image, or frame of a video, in turn.
+    """Search each image, page or frame in turn.
 
     One that fails is reported, and the rest are still done.
 
     With `draw`, a copy of each image with its boxes goes to that folder. With the address of a
     Dask `scheduler`, its workers do the searching, and must see the images at the same paths.
-    Videos are always searched here.
+    Videos and files of several pages are always searched here.
 
     Jobs are threads. With `fork`, as on the command line, many images go to forked processes on
     Linux. They fill the cores better, but are unsafe while the program's other threads work.
@@ -63,12 +72,15 @@ def detect(
     if rig := detector.pipeline.scanner.rig:
         paths = list_instants(given, len(rig.cameras))
     else:
-        paths = [(path,) for path in _expand(given, draw)]
+        paths = [(path,) for path in expand_folders(given, Path(draw) if draw else None)]
     folder = OutputFolder(Path(draw)) if draw else None
-    names = drawing_names([frames[0] for frames in paths]) if folder else []
+    pages = {} if rig else _page_counts([path for (path,) in paths])
+    # A file of several pages is listed once for each, since each has a drawing of its own.
+    listed = [frames for frames in paths for _ in range(pages.get(frames[0]) or 1)]
+    names = drawing_names([frames[0] for frames in paths], pages) if folder else []
     if folder:
         folder.claim(names)
-    items: list[Item] = list(zip_longest(paths, names))
+    items: list[Item] = list(zip_longest(listed, names))
     options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1)
 
     def stills(items: list[Item]) -> Iterator[Searched]:
@@ -85,17 +97,30 @@ def detect(
                 folder.write({name: drawing})
             yield searched
 
+    def has_frames(item: Item) -> bool:
+        return not rig and (is_video(item[0][0]) or item[0][0] in pages)
+
     def results() -> Iterator[Searched]:
-        for videos, run in groupby(items, lambda item: not rig and is_video(item[0][0])):
-            if not videos:
+        for framed, run in groupby(items, has_frames):
+            if not framed:
                 yield from stills(list(run))
                 continue
             for item in run:
-                yield from track(
-                    search_video(detector, options, item, folder, jobs), "Frames", None
-                )
+                (path,), _ = item
+                if path in pages:
+                    drawings = [name for _, name in [item, *islice(run, max(pages[path] - 1, 0))]]
+                    frames = search_pages(detector, options, path, drawings, folder, jobs)
+                else:
+                    frames = search_video(detector, options, item, folder, jobs)
+                yield from track(frames, "Frames", pages.get(path))
 
     return results()
+
+
+def _page_counts(paths: list[Path]) -> dict[Path, int]:
+    """Of the image files that are not a single picture."""
+    counts = {path: count_pages(path) for path in paths if not is_video(path)}
+    return {path: count for path, count in counts.items() if count != 1}
 
 
 def _on_cluster(
@@ -134,18 +159,3 @@ def _unpacked(model: bytes) -> Detector:
     except SlideboxError as error:
         message = f"Cannot load the model: {str(error).rstrip('.')}."
         raise SlideboxError(from_worker(message)) from None
-
-
-def _expand(inputs: Iterable[Path], draw: PathLike | None) -> list[Path]:
-    paths: list[Path] = []
-    for path in inputs:
-        if not path.is_dir():
-            paths.append(path)
-            continue
-        images = list_files(path, SUFFIXES | VIDEO_SUFFIXES)
-        if draw and path.resolve() in (drawings := Path(draw).resolve()).parents:
-            images = [image for image in images if drawings not in image.resolve().parents]
-        if not images:
-            raise SlideboxError(f"There are no images or videos in {path}.")
-        paths += images
-    return paths

@@ -1,9 +1,9 @@
-"""The work of `slidebox detect` on one input: an image, an instant of several views, or a video."""
+"""The work of `slidebox detect` on one input: an image, a stack of pages, an instant or a video."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -12,12 +12,15 @@ from slidebox.cameras.drawing import draw_views
 from slidebox.cameras.views import Views
 from slidebox.core.detections import Detections
 from slidebox.core.detector import Detector
-from slidebox.images.decode import read_image
+from slidebox.images.opening import read_pages, read_raster
+from slidebox.images.raster import Raster
 from slidebox.images.video import Frame, read_frames, writing_frames
 from slidebox.reports.drawing import draw_detections, drawn_file
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
+
+Value = TypeVar("Value")
 
 
 @frozen
@@ -25,7 +28,7 @@ class Searched:
     """One image: its detections, or why there are none."""
 
     source: str
-    """A path. For a video's frame, `#` and the frame's number from 0 follow."""
+    """A path. For a frame or a page, `#` and its number from 0 follow."""
     found: Detections | None = None
     error: str | None = None
     size: tuple[int, int] | None = None
@@ -50,17 +53,52 @@ def search_still(detector: Detector, options: Options, start: Path, item: Item) 
     (source, *_), drawing = item
     paths, rig = tuple(start / path for path in item[0]), detector.pipeline.scanner.rig
     try:
-        if rig:
-            found, size = detector.detect(paths, *options), None
-            drawn = draw_views(Views(paths, rig), found.boxes) if drawing else None
-        else:
-            pixels = read_image(paths[0])
-            found, size = detector.detect(pixels, *options), (pixels.shape[1], len(pixels))
-            drawn = draw_detections(pixels, found) if drawing else None
+        if not rig:
+            return _search_raster(detector, options, str(source), read_raster(paths[0]), drawing)
+        found = detector.detect(paths, *options)
+        file = drawn_file(draw_views(Views(paths, rig), found.boxes), drawing) if drawing else None
     except SlideboxError as error:
         return _failure(source, error), None
-    file = drawn_file(drawn, drawing) if drawn and drawing else None
-    return Searched(str(source), found, size=size), file
+    return Searched(str(source), found), file
+
+
+def search_pages(
+    detector: Detector,
+    options: Options,
+    source: Path,
+    drawings: list[str | None],
+    folder: OutputFolder | None,
+    jobs: int | None,
+) -> Iterator[Searched]:
+    """The pages of a TIFF or the frames of an animation. A bad page does not stop the others."""
+
+    def search(page: tuple[int, Raster]) -> Answer:
+        number, raster = page
+        name = f"{source}#{number}"
+        try:
+            return _search_raster(
+                detector, options._replace(threads=1), name, raster, drawings[number]
+            )
+        except SlideboxError as error:
+            return _failure(name, error), None
+
+    pages = _UntilError(read_pages(source))
+    answers = ordered_map(search, enumerate(pages), jobs)
+    for number, (searched, file) in enumerate(answers):
+        if folder and file and (drawing := drawings[number]):
+            folder.write({drawing: file})
+        yield searched
+    if pages.error:
+        yield _failure(source, pages.error)
+
+
+def _search_raster(
+    detector: Detector, options: Options, source: str, raster: Raster, drawing: str | None
+) -> Answer:
+    """The detector is given the file's own values, so that it can read them by its range."""
+    found = detector.detect(raster, *options)
+    file = drawn_file(draw_detections(raster, found), drawing) if drawing else None
+    return Searched(source, found, size=(raster.values.shape[1], len(raster.values))), file
 
 
 def search_video(
@@ -81,17 +119,34 @@ def search_video(
             if folder and drawing:
                 file = stack.enter_context(folder.streaming(drawing))
                 write = stack.enter_context(writing_frames(file, drawing))
-            for number, (found, frame) in enumerate(ordered_map(search, read_frames(source), jobs)):
+            frames = _UntilError(read_frames(source))
+            for number, (found, frame) in enumerate(ordered_map(search, frames, jobs)):
                 if write:
                     write(frame)
                 yield Searched(
                     f"{source}#{number}", found, size=(frame.pixels.shape[1], len(frame.pixels))
                 )
+            if frames.error:
+                raise frames.error
     except SlideboxError as error:
         yield _failure(source, error)
 
 
-def _failure(source: Path, error: SlideboxError) -> Searched:
+class _UntilError(Generic[Value]):
+    """Holds back a reader's error, so that the frames before it are still searched."""
+
+    def __init__(self, values: Iterator[Value]) -> None:
+        self._values = values
+        self.error: SlideboxError | None = None
+
+    def __iter__(self) -> Iterator[Value]:
+        try:
+            yield from self._values
+        except SlideboxError as error:
+            self.error = error
+
+
+def _failure(source: Path | str, error: SlideboxError) -> Searched:
     return Searched(
         str(source), error=str(error) if str(source) in str(error) else f"{source}: {error}"
     )

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
@@ -18,6 +18,7 @@ from slidebox.support.limits import MAX_PIXELS
 
 Source: TypeAlias = str | os.PathLike[str] | Image.Image | Array | Raster
 
+JPEG_SIGNATURE = b"\xff\xd8"
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
@@ -37,6 +38,8 @@ def read_raster(image: Source) -> Raster:
         return image
     if isinstance(image, Image.Image):
         name = str(getattr(image, "filename", "") or "The image")
+        if _is_untouched(image) and Path(name).is_file():
+            return read_raster(name)
         with _naming(name):
             return pillow_raster(image, name)
     if isinstance(image, str | os.PathLike):
@@ -52,15 +55,30 @@ def file_header(path: str | os.PathLike[str]) -> Header:
 
 
 def count_pages(path: Path) -> int:
-    """The pages of a TIFF, the frames of an animation, or 1."""
-    with _open(path) as file:
-        return file.frame_count()
+    """The pages of a TIFF, the frames of an animation, or 1. It is 0 if only the first opens."""
+    count = 1  # a file that does not open at all fails where it is read
+    with suppress(SlideboxError, OSError):
+        if not path.is_file():  # a pipe can be read only once
+            return 1
+        with path.open("rb") as start:
+            if start.read(2) == JPEG_SIGNATURE:  # the commonest case, spared the parsing
+                return 1
+        with _open(path) as file:
+            count = 0
+            count = file.frame_count()
+    return count
 
 
 def read_pages(path: Path) -> Iterator[Raster]:
     """Each page or frame in turn."""
     with _open(path) as file:
         yield from map(file.frame, range(file.frame_count()))
+
+
+def _is_untouched(image: Image.Image) -> bool:
+    """Opened but not yet decoded, in a format of which Pillow may drop bits or bands."""
+    may_be_deep = image.format in ("PNG", "TIFF", "PPM", "JPEG2000")
+    return may_be_deep and bool(getattr(image, "tile", None)) and image.tell() == 0
 
 
 @contextmanager

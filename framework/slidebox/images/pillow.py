@@ -93,7 +93,7 @@ def pillow_raster(image: Image.Image, name: str) -> Raster:
             values = upright(np.asarray(image.convert("RGBA")), orientation)
             return Raster(values[..., :3], name, values[..., 3:])
         if image.mode not in ("L", "RGB"):
-            image = image.convert("RGB")
+            image = image.convert("L" if image.mode == "1" else "RGB")
     return Raster(upright(np.atleast_3d(np.asarray(image)), orientation), name)
 
 

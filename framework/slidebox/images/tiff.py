@@ -36,12 +36,16 @@ class TiffFile:
 
     def header(self) -> Header:
         page = self._page(self._pages_of(0)[0])
-        size = (
-            self._array_shape[1::-1] if self._array_shape else (page.imagewidth, page.imagelength)
-        )
-        return Header((size[0], size[1]), _orientation(page), is_deep(np.dtype(page.dtype)))
+        height, width = self._array_shape[:2] or (page.imagelength, page.imagewidth)
+        return Header((width, height), _orientation(page), is_deep(np.dtype(page.dtype)))
 
     def frame_count(self) -> int:
+        tiff = self._tiff
+        if len(tiff.pages) == 1 and tiff.series[0].size > self._page(0).size:
+            raise SlideboxError(
+                f"{self._name} is a stack with no index of its pages, as ImageJ saves one over "
+                "4 GB. Save it as BigTIFF or OME-TIFF."
+            )
         return len(self._frames)
 
     def frame(self, number: int) -> Raster:

@@ -8,31 +8,22 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from slidebox.images.containers import is_cut_short
+from slidebox.images.raster import upright
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.support.limits import MAX_PIXELS
 
-VIDEO_SUFFIXES = {
-    ".avi",
-    ".flv",
-    ".m4v",
-    ".mkv",
-    ".mov",
-    ".mp4",
-    ".mpeg",
-    ".mpg",
-    ".mts",
-    ".webm",
-    ".wmv",
-}
+VIDEO_SUFFIXES = {".3g2", ".3gp", ".asf", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
+VIDEO_SUFFIXES |= {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"}
 # Plain containers only: a playlist under a video's name would have FFmpeg open other files.
-CONTAINERS = "asf,avi,flv,matroska,mov,mpeg,mpegts,mpegvideo"
+CONTAINERS = "asf,avi,flv,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg"
 TICK = Fraction(1, 90_000)
 
 
 class Frame(NamedTuple):
     pixels: Array
-    """Upright RGB."""
+    """RGB as a player shows it: upright, with square pixels."""
     seconds: float
     rate: Fraction
     """The video's frames per second, on average."""
@@ -58,24 +49,40 @@ def read_frames(path: Path) -> Iterator[Frame]:
     with (
         _pyav(f"read the video {path}") as av,
         path.open("rb") as file,
-        av.open(file, options={"format_whitelist": CONTAINERS}) as container,
+        av.open(
+            file, options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
+        ) as container,
     ):
         if not container.streams.video:
             raise SlideboxError(f"{path} holds no video.")
-        stream, packets, frames = container.streams.video[0], 0, 0
-        MAX_PIXELS.enforce(stream.width * stream.height, f"A frame of {path}")
+        stream, frames = container.streams.video[0], 0
+        aspect = stream.sample_aspect_ratio or Fraction(1)
         rate = stream.average_rate or stream.guessed_rate or Fraction(25)
-        for packet in container.demux(stream):
-            packets += packet.size > 0
-            for frame in packet.decode():
-                pixels = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield Frame(
-                    pixels, float(frames / rate) if frame.time is None else frame.time, rate
-                )
-                frames += 1
-        # Only this family of containers counts its packets exactly.
-        if not frames or ("mov" in container.format.name and packets < stream.frames):
+        MAX_PIXELS.enforce(stream.width * stream.height, f"A frame of {path}")
+        for frame in container.decode(stream):
+            width = max(1, round(frame.width * aspect))
+            MAX_PIXELS.enforce(width * frame.height, f"A frame of {path}")
+            stored = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
+            seconds = float(frames / rate) if frame.time is None else frame.time
+            yield Frame(upright(stored, _orientation(frame)), seconds, rate)
+            frames += 1
+        if not frames or is_cut_short(file, container.format.name):
             raise SlideboxError(f"The video {path} is cut short after {frames} frames.")
+
+
+def _orientation(frame: Any) -> int:
+    """The display matrix as an EXIF orientation. `frame.rotation` can't tell of a mirror."""
+    from av.sidedata.sidedata import SideDataContainer
+
+    # `frame.side_data` would tie the frame into a cycle, and keep it in memory.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    # A stored (x, y) is shown at (a x + c y, b x + d y).
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(a) >= abs(b):
+        return ((1, 2), (4, 3))[d < 0][a < 0]
+    return ((5, 6), (8, 7))[b < 0][c < 0]
 
 
 @contextmanager

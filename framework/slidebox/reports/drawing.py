@@ -1,7 +1,8 @@
 """Boxes drawn on images."""
 
 import io
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
@@ -31,18 +32,20 @@ def draw_detections(image: ImageLike, found: Detections) -> Image.Image:
     return canvas
 
 
-def drawing_names(paths: Sequence[Path]) -> list[str]:
-    """A different plain file name for each input, so that nothing lands outside the folder."""
+def drawing_names(paths: Sequence[Path], pages: Mapping[Path, int]) -> list[str]:
+    """A different plain file name for each input or page, so that none lands outside the folder."""
     names, taken = [], set()
+    copies: Counter[str] = Counter()
     for path in paths:
         suffix = path.suffix if path.suffix.lower() in (".jpg", ".jpeg", ".png") else ".png"
         suffix = ".mp4" if is_video(path) else suffix
-        name, copy = f"{path.stem}{suffix}", 1
-        while name.casefold() in taken:
-            copy += 1
-            name = f"{path.stem}-{copy}{suffix}"
-        taken.add(name.casefold())
-        names.append(name)
+        for page in [f"-page{number}" for number in range(pages.get(path, 0))] or [""]:
+            name = first = f"{path.stem}{page}{suffix}"
+            while name.casefold() in taken:
+                copies[first] += 1
+                name = f"{path.stem}{page}-{copies[first] + 1}{suffix}"
+            taken.add(name.casefold())
+            names.append(name)
     return names
 
 
