@@ -21,7 +21,8 @@ def read_image(image: ImageLike) -> Array:
     """Upright uint8 pixels: (height, width), (height, width, 3) or (height, width, bands)."""
     pixel_range = None
     if isinstance(image, RangedImage):
-        image, pixel_range = image.image, image.pixel_range
+        pixel_range = image.pixel_range
+        image = image.image
     values, name, alpha, premultiplied = read_raster(image)
     pixels = to_eight_bits(values, name, pixel_range)
     # Alpha of one value is opaque, or a spare channel that says nothing.

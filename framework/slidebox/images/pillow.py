@@ -104,5 +104,4 @@ def _open_heic(file: IO[bytes], name: str) -> ImageFile.ImageFile:
         raise SlideboxError(
             f"Cannot read the image {name}: install slidebox with its extra `heic`."
         ) from None
-    image: ImageFile.ImageFile = HeifImageFile(file)
-    return image
+    return HeifImageFile(file)  # type: ignore[no-untyped-call]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slidebox.images.contrast import INTEGER_WHITES
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.support.limits import MAX_PIXELS
@@ -91,7 +92,7 @@ def looks_like_alpha(channel: Array) -> bool:
     if channel.min() == top:
         return True
     opaque = np.count_nonzero(channel == top)
-    return float(top) in (1, 255, 1023, 4095, 65535) and 3 * opaque >= np.count_nonzero(channel)
+    return float(top) in INTEGER_WHITES and bool(3 * opaque >= np.count_nonzero(channel))
 
 
 def upright(pixels: Array, orientation: int) -> Array:

@@ -1,6 +1,5 @@
 """TIFF files, through tifffile: any type of value, any number of bands and of pages."""
 
-import struct
 from functools import cached_property
 from typing import IO, Any
 
@@ -107,10 +106,9 @@ class TiffFile:
 
     def _is_cut_short(self) -> bool:
         """Whether the last page that can be read points to another."""
-        layout = self._tiff.tiff
+        size = self._tiff.tiff.offsetsize
         self._file.seek(self._tiff.pages.next_page_offset)
-        link = self._file.read(layout.offsetsize)
-        return len(link) < layout.offsetsize or struct.unpack(layout.offsetformat, link)[0] != 0
+        return self._file.read(size) != bytes(size)
 
 
 def _is_overview(page: Any, first: Any) -> bool:

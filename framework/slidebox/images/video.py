@@ -75,7 +75,7 @@ def _orientation(frame: Any) -> int:
     from av.sidedata.sidedata import SideDataContainer
 
     # `frame.side_data` would tie the frame into a cycle, and keep it in memory.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:
         return 1
     # A stored (x, y) is shown at (a x + c y, b x + d y).

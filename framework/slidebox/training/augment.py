@@ -39,7 +39,8 @@ def varied(
     side = math.ceil(DETAIL * (math.hypot(*window.size) + 16))
     corner = centres(box[None])[0] - step * side / 2
     planes = picture.sample(tuple(corner), (step, step), (side, side))
-    bands = [Image.fromarray(plane) for plane in planes]  # Pillow has no mode for many bands
+    layers = [Image.fromarray(plane) for plane in planes]  # Pillow has no mode for many bands
+    layers = [Image.merge("RGB", layers)] if len(layers) == 3 else layers
 
     # Only the window and some context are warped; the square is there to turn them in.
     out = np.minimum(np.ceil(DETAIL * (np.array(window.size) + 32)), side).astype(int)
@@ -48,18 +49,24 @@ def varied(
     matrix = turn * ((1 + settings.stretch) ** rng.uniform(-1, 1), 1)
     affine = np.column_stack([matrix, side / 2 - matrix @ out / 2]).ravel().tolist()
     bilinear = Image.Resampling.BILINEAR
-    bands = [band.transform(tuple(out), Image.Transform.AFFINE, affine, bilinear) for band in bands]
+    layers = [one.transform(tuple(out), Image.Transform.AFFINE, affine, bilinear) for one in layers]
 
     coarse = max((1 + settings.blur) ** rng.uniform(-1, 1), 1)
     noise = max(settings.noise * rng.uniform(-1, 1), 0)
     if coarse > 1 or noise:  # noise belongs to the pixels of the coarse picture
         size_seen = tuple(np.maximum(out / DETAIL / coarse, 1).astype(int))
-        bands = [band.resize(size_seen) for band in bands]
+        layers = [layer.resize(size_seen) for layer in layers]
     if settings.lighting or noise:
-        relit = _relit(np.dstack(bands), settings.lighting, noise, rng)
-        bands = [Image.fromarray(plane) for plane in np.moveaxis(relit, 2, 0)]
-    patch = as_image(np.dstack([band.resize(tuple(out), bilinear) for band in bands]))
+        relit = _relit(_stacked(layers), settings.lighting, noise, rng)
+        parts = [relit] if len(layers) == 1 else np.moveaxis(relit, 2, 0)
+        layers = [Image.fromarray(part) for part in parts]
+    patch = as_image(_stacked([layer.resize(tuple(out), bilinear) for layer in layers]))
     return patch, boxes_around(out[None] / 2, size / step)
+
+
+def _stacked(layers: list[Image.Image]) -> Array:
+    arrays = [np.asarray(layer) for layer in layers]
+    return arrays[0] if len(arrays) == 1 else np.dstack(arrays)
 
 
 def _relit(patch: Array, lighting: float, noise: float, rng: np.random.Generator) -> Array:
