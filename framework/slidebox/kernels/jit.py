@@ -1,16 +1,13 @@
 """The decorator that compiles a kernel."""
 
-import inspect
-import zlib
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from slidebox.kernels.cache import KernelCache
 from slidebox.support.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,12 +26,13 @@ _kernels: set[Callable[..., Any]] = set()
 
 def kernel(function: Function) -> Function:
     """Compile `function` with Numba on first use, and keep the machine code on disk."""
-    _name_by_callees(function)
+    _kernels.add(function)
+    compiled = numba.njit(function, **OPTIONS)
     try:
-        return cast(Function, numba.njit(function, cache=True, **OPTIONS))
+        compiled._cache = KernelCache(function)  # where `cache=True` would put Numba's own
     except RuntimeError:  # no folder is writable
         _FirstCompilation.outlook = "To keep them, set NUMBA_CACHE_DIR to a writable folder."
-        return cast(Function, numba.njit(function, **OPTIONS))
+    return cast(Function, compiled)
 
 
 def inner_kernel(function: Function) -> Function:
@@ -43,7 +41,7 @@ def inner_kernel(function: Function) -> Function:
     In exchange it is inlined, and its slices count no references: for a short row, either costs
     more than the work. Called from Python, it is an ordinary function.
     """
-    _name_by_callees(function)
+    _kernels.add(function)
     return cast(Function, register_jitable(_nrt=False, forceinline=True, **OPTIONS)(function))
 
 
@@ -63,21 +61,3 @@ class _FirstCompilation(event.Listener):  # type: ignore[misc]  # Numba has no t
 
 
 event.register("numba:compile", _FirstCompilation())
-
-
-def _name_by_callees(function: Callable[..., Any]) -> None:
-    """Add a checksum of the kernels that `function` calls to the name of its cache file.
-
-    Numba's cache notices changes to a kernel's own file only.
-    """
-    named: list[Any] = [function.__globals__.get(name) for name in function.__code__.co_names]
-    plain = [getattr(value, "py_func", value) for value in named if callable(value)]
-    callees = [value for value in plain if inspect.isfunction(value) and value in _kernels]
-    stamps = [(callee.__qualname__, _file_stamp(inspect.getfile(callee))) for callee in callees]
-    function.__qualname__ += f"_{zlib.crc32(repr(stamps).encode()):08x}"
-    _kernels.add(function)
-
-
-@cache
-def _file_stamp(file: str) -> int:
-    return zlib.crc32(Path(file).read_bytes()) if Path(file).is_file() else 0
