@@ -4,6 +4,7 @@ import itertools
 import os
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from slidebox.support.parallel import thread_count
 from slidebox.support.progress import log, track
 from slidebox.sweeps import store
 from slidebox.sweeps.cluster import run_on_cluster
+from slidebox.sweeps.code import code_digest
 from slidebox.sweeps.identity import fingerprint, package_versions, run_key
 from slidebox.sweeps.jobs import Job, Outcome
 from slidebox.sweeps.local import run_here
@@ -86,10 +88,10 @@ def sweep(
 def _jobs(plan: Plan, data: Path, threads: int) -> list[list[Job]]:
     """For each setting, a job for each seed."""
     fingerprints: dict[str, str] = {}
-    planned = []
+    planned, code = [], cache(code_digest)  # for this sweep only: the next must see an edit
     for setting in plan.settings:
         first = setting.specs[0]
-        packages, sources = package_versions(first), repr(unstructure(first.data))
+        packages, sources = package_versions(first, code), repr(unstructure(first.data))
         if sources not in fingerprints:
             fingerprints[sources] = fingerprint(read_data(first, data), threads)
         mark = fingerprints[sources]

@@ -16,7 +16,7 @@ from slidebox.sweeps.jobs import Job, Outcome
 
 def main() -> None:
     job = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[_take_stdin()], daemon=True).start()
     with os.fdopen(os.dup(1), "wb") as answer:
         os.dup2(2, 1)  # whatever a plugin prints goes to the log
         log.addHandler(logging.StreamHandler())
@@ -32,9 +32,21 @@ def main() -> None:
         pickle.dump(outcome, answer)
 
 
-def _end_with_parent() -> None:
+def _take_stdin() -> int:
+    """Move the parent's pipe to a descriptor that no library knows, and leave stdin empty.
+
+    On Windows, loading NumPy's or SciPy's libraries inspects stdin, and waits for any read of it
+    to end (numpy/numpy#24290).
+    """
+    pipe, empty = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(empty, 0)
+    os.close(empty)
+    return pipe
+
+
+def _end_with_parent(pipe: int) -> None:
     """The pipe closes when the parent dies, however it dies."""
-    os.read(0, 1)
+    os.read(pipe, 1)
     os._exit(1)
 
 
@@ -42,16 +54,15 @@ def _perform(job: Job) -> Outcome:
     # Imported here, where a failure is an outcome, and where standard output is safe.
     from slidebox.commands.run import perform, read_data
     from slidebox.specs.files import load_spec
-    from slidebox.sweeps.identity import fingerprint, package_versions
+    from slidebox.sweeps.identity import fingerprint, require_versions
 
     started, spec = time.perf_counter(), load_spec(job.spec)
-    for name, version in package_versions(spec).items():
-        if version != (wanted := job.packages.get(name, "none")):
-            raise SlideboxError(f"{name} is {version} here, but {wanted} where the sweep started.")
+    require_versions(spec, job.packages)
     images = read_data(spec, job.data)
     if fingerprint(images, job.threads) != job.fingerprint:
         raise SlideboxError(f"The data in {job.data} differs from what the sweep started with.")
     _, metrics, files = perform(job.title, spec, images, job.threads)
+    require_versions(spec, job.packages)  # modules load late, and may have been edited meanwhile
     return Outcome(job.key, "", metrics, time.perf_counter() - started, _peak_bytes(), files)
 
 

@@ -1,8 +1,8 @@
-"""What decides a run's results: its filled spec, its data and the versions of its packages."""
+"""What decides a run's results: its filled spec, its data, and its packages' versions and code."""
 
 import json
 import pickle
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -21,8 +21,19 @@ from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import digest, file_digest
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
+from slidebox.sweeps.code import code_digest
 
-LIBRARIES = ("slidebox", "numba", "numpy", "pillow", "scikit-image", "scikit-learn", "scipy")
+LIBRARIES = (
+    "imagecodecs",
+    "numba",
+    "numpy",
+    "onnxruntime",
+    "pillow",
+    "scikit-image",
+    "scikit-learn",
+    "scipy",
+    "tifffile",
+)
 _version = cache(version)
 
 
@@ -33,8 +44,10 @@ def run_key(spec: Spec, data: str, packages: Mapping[str, str]) -> str:
     return digest(json.dumps([unstructure(spec), data, packages, files], default=str).encode())[:16]
 
 
-def package_versions(spec: Spec) -> dict[str, str]:
+def package_versions(spec: Spec, code: Callable[[str], str] = code_digest) -> dict[str, str]:
+    """Those of slidebox and of plugins end in a digest of their code, as in 1.0+code.5f3a."""
     versions = {name: _version(name) for name in LIBRARIES}
+    editable = {"slidebox": _version("slidebox")}
     for component in _components(spec):
         entry = installed().entry(component.kind, component.name)
         if not entry.version:
@@ -43,8 +56,21 @@ def package_versions(spec: Spec) -> dict[str, str]:
                 "and each run of a sweep has its own. Install it as a plugin: "
                 "`slidebox new-plugin` starts one."
             )
-        versions[entry.package] = entry.version
-    return versions
+        editable[entry.package] = entry.version
+    return versions | {name: f"{number}+code.{code(name)}" for name, number in editable.items()}
+
+
+def require_versions(spec: Spec, wanted: Mapping[str, str]) -> None:
+    """Refuse to do a run with other code than its key stands for."""
+    for name, ours in package_versions(spec).items():
+        if ours == (theirs := wanted.get(name, "none")):
+            continue
+        if ours.partition("+code.")[0] == theirs.partition("+code.")[0]:
+            raise SlideboxError(
+                f"The code of {name} differs from what the sweep started with. "
+                "Make it the same everywhere, and run the sweep again."
+            )
+        raise SlideboxError(f"{name} is {ours} here, but {theirs} where the sweep started.")
 
 
 def _components(value: Any) -> Iterator[Component]:

@@ -33,6 +33,8 @@ class Moody(slidebox.Classifier):
             raise RuntimeError("<b>no</b>")
         if self.mood == "dies":
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.mood == "listens":  # as libraries do on Windows while they load
+            assert os.path.samestat(os.fstat(0), os.stat(os.devnull))
         if self.mood == "greedy":
             np.ones(400_000_000, np.uint8)
         if self.mood == "hangs" and not Path(self.trap).exists():
@@ -74,7 +76,10 @@ class Bench:
         (folder / "site" / "moody.py").write_text(PLUGIN)
 
     def start(self, module, *arguments, plugin=True, **options):
-        environment = os.environ | ({"PYTHONPATH": str(self.folder / "site")} if plugin else {})
+        """`plugin` may name another folder to take the plugin from."""
+        paths = [str(self.folder / ("site" if plugin is True else plugin))] if plugin else []
+        paths += filter(None, [os.environ.get("PYTHONPATH")])
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
         command = [sys.executable, "-m", module, *map(str, arguments)]
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         self.started.append(

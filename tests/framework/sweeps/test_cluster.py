@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -91,6 +92,17 @@ def test_a_worker_says_what_it_lacks(bench, quickstart):
     assert len(outcomes) == len(jobs)
     for outcome in outcomes:
         assert re.match(f"On the worker bare .*{outcome.key}", outcome.error)
+
+
+def test_a_worker_with_other_code_of_the_same_version_stores_no_run(bench):
+    copy = shutil.copytree(bench.folder / "site", bench.folder / "copy")
+    with (copy / "moody.py").open("a") as plugin:
+        plugin.write("EDITED = True")
+    _, address = start_scheduler(bench)
+    start_worker(bench, address, "a", plugin="copy")
+    bench.sweep(["fine"], "--scheduler", address).communicate(timeout=200)
+    assert re.match("On the worker a .*The code of moody differs", bench.rows()[0]["error"])
+    assert not list(bench.out.glob("runs/*/run.json"))
 
 
 def test_detect_finds_the_same_on_a_cluster(bench, quickstart, monkeypatch):

@@ -33,3 +33,23 @@ def test_a_stopped_sweep_leaves_no_process_and_resumes(bench, blow):
 
     assert "Runs to do: 1. Finished before: 1." in bench.sweep(["fine", "hangs"]).communicate()[1]
     assert [row["status"] for row in bench.rows()] == ["done", "done"]
+
+
+def test_no_read_is_pending_on_the_stdin_of_a_run(bench):
+    messages = bench.sweep(["listens"]).communicate()[1]
+    assert bench.rows()[0]["status"] == "done", messages
+
+
+def test_an_edited_plugin_is_run_again_and_the_earlier_run_is_kept(bench):
+    def sweep():
+        messages = bench.sweep(["fine"]).communicate()[1]
+        return "Runs to do: 1" in messages, bench.rows()[0]
+
+    _, before = sweep()
+    assert sweep() == (False, before)
+    files = {path: path.read_bytes() for path in bench.out.glob("runs/*/*.*")}
+    plugin = bench.folder / "site" / "moody.py"
+    plugin.write_text(plugin.read_text().replace("Scorer(weights,", "Scorer(-weights,"))
+    ran, after = sweep()
+    assert ran and float(after["ap"]) < float(before["ap"])
+    assert files and all(path.read_bytes() == content for path, content in files.items())
