@@ -42,6 +42,7 @@ PARTS = [
 ONLY_FOR_FITTING = (
     "numpy.random.",
     "sklearn._loss._loss.",
+    "_loss.",  # the same module, as scikit-learn names it before 1.9
     "sklearn.feature_selection._univariate_selection.f_classif",
     "sklearn.linear_model._sgd_fast.",
     "sklearn.neural_network._stochastic_optimizers.",
