@@ -67,11 +67,13 @@ from .core.window import Lattice as Lattice
 from .core.window import Window as Window
 from .data.crops import in_context as in_context
 from .data.format import DataFormat as DataFormat
-from .data.labelled import ImageIndex as ImageIndex
+from .data.frames import labelled_frames as labelled_frames
 from .data.labelled import Mark as Mark
 from .data.labelled import labelled_image as labelled_image
+from .data.names import ImageIndex as ImageIndex
 from .data.sample import Sample as Sample
 from .data.shapes import of_shape as of_shape
+from .data.sources import read_labels as read_labels
 from .data.sources import read_sources as read_sources
 from .data.sources import recognise as recognise
 from .data.summary import ClassSummary as ClassSummary

@@ -14,7 +14,7 @@ from slidebox.cameras.views import Views, read_views
 from slidebox.core.boxes import sizes
 from slidebox.data.format import DataFormat
 from slidebox.data.sample import Sample
-from slidebox.data.sources import read_labels, recognise
+from slidebox.data.sources import read_samples, recognise
 from slidebox.data.summary import ClassSummary, summarise
 from slidebox.images.decode import read_image
 from slidebox.reports.drawing import drawn_file
@@ -63,7 +63,7 @@ def check(
     if not path.exists():
         raise SlideboxError(f"There is no {path}.")
     reader = structure(format, DataFormat) if format else recognise(path)
-    samples = read_labels(reader, path, split, problems)
+    samples = read_samples(reader, path, split, problems)
     faults = list(track(ordered_map(_fault, samples, jobs), "Checking images", len(samples)))
     problems += filter(None, faults)
     boxes = [sample.objects for sample in samples if len(sample.objects)]

@@ -1,5 +1,6 @@
 """From the sources of a spec to samples of one class."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from attrs import evolve
 
 from slidebox.data.format import DataFormat
+from slidebox.data.names import LABEL_SUFFIXES
 from slidebox.data.sample import Sample, object_classes
 from slidebox.data.shapes import odd_boxes
 from slidebox.images.files import list_files
@@ -16,7 +18,39 @@ from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.escaping import printable
 from slidebox.support.progress import log
 
-LABEL_SUFFIXES = {".csv", ".json", ".txt", ".xml"}
+
+def read_labels(path: str | os.PathLike[str], split: str | None = None) -> list[Sample]:
+    """Read labelled images, in whichever format they are.
+
+    Boxes that were repaired or left out, and images that are missing, are logged as one warning.
+
+    Parameters
+    ----------
+    path
+        A label file, or a folder with some. The format is recognised from it.
+    split
+        The part to read, such as "train" or "val". By default, everything.
+
+    Returns
+    -------
+    list of Sample
+        One for each image. `image` is its path, or the pixels of a video's frame. `boxes` holds
+        x1, y1, x2 and y2 in pixels of the upright image, and `labels` their classes. `ignored`
+        marks the boxes that count neither way.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, PIL.Image, slidebox
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     PIL.Image.new("RGB", (200, 100)).save(f"{folder}/a.png")
+    ...     _ = pathlib.Path(folder, "a.txt").write_text("cat 10 20 50 60")
+    ...     (sample,) = slidebox.read_labels(folder)
+    >>> sample.image.name, sample.boxes.tolist(), sample.labels.tolist()
+    ('a.png', [[10.0, 20.0, 50.0, 60.0]], ['cat'])
+    """
+    if not Path(path).exists():
+        raise SlideboxError(f"There is no {path}.")
+    return read_sources([Source(os.fspath(path), split=split)], Path())
 
 
 def read_sources(sources: Iterable[Source], folder: Path) -> list[Sample]:
@@ -43,7 +77,7 @@ def _read(source: Source, folder: Path, problems: list[str]) -> list[Sample]:
             name=_relative(sample.name, folder),
             background=sample.background and source.background,
         )
-        for sample in read_labels(reader, path, source.split, problems)
+        for sample in read_samples(reader, path, source.split, problems)
     ]
     if not samples:
         raise SlideboxError("\n  ".join([f"{path} has no images as {reader.name}.", *problems]))
@@ -54,7 +88,7 @@ def _read(source: Source, folder: Path, problems: list[str]) -> list[Sample]:
     return samples
 
 
-def read_labels(
+def read_samples(
     reader: DataFormat, path: Path, split: str | None, problems: list[str]
 ) -> list[Sample]:
     """The samples, and also the problems that show only in all of them together."""

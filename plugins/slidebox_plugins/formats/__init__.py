@@ -13,13 +13,16 @@ from slidebox_plugins.formats.generated_room import GeneratedRoom
 from slidebox_plugins.formats.imglab_xml import ImglabXml
 from slidebox_plugins.formats.label_studio import LabelStudio
 from slidebox_plugins.formats.labelme import LabelMe
+from slidebox_plugins.formats.mot_text import MotText
 from slidebox_plugins.formats.negatives import Negatives
 from slidebox_plugins.formats.one_shape import OneShape
+from slidebox_plugins.formats.opencv_list import OpencvList
 from slidebox_plugins.formats.pascal_text import PascalText
 from slidebox_plugins.formats.scene_table import SceneTable
 from slidebox_plugins.formats.voc_xml import VocXml
+from slidebox_plugins.formats.wider_list import WiderList
 from slidebox_plugins.formats.wildtrack import Wildtrack
-from slidebox_plugins.formats.yolo import Yolo
+from slidebox_plugins.formats.yolo.reader import Yolo
 
 
 @hookimpl
@@ -37,11 +40,14 @@ def slidebox_components() -> list[type[Component]]:
         ImglabXml,
         LabelMe,
         LabelStudio,
+        MotText,
         Negatives,
         OneShape,
+        OpencvList,
         PascalText,
         SceneTable,
         VocXml,
+        WiderList,
         Wildtrack,
         Yolo,
     ]

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, Mark, Sample, labelled_image, parameter
+from slidebox import DataFormat, Mark, Sample, parameter
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,
     images_near,
     label_files,
 )
-from slidebox_plugins.formats.common.reading import content_lines, leaving_out, read_labelled
+from slidebox_plugins.formats.common.per_image import Labels, read_per_image
+from slidebox_plugins.formats.common.reading import content_lines, leaving_out
 from slidebox_plugins.formats.common.splits import of_split, splits_in
 from slidebox_plugins.formats.common.values import corners
 
@@ -36,17 +37,17 @@ class ClassLines(DataFormat):
         return splits_in(label_files(path, ".txt"), path, stems=False)
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        images = images_near(path, self.images)
-
-        def sample(file: Path) -> Sample:
-            image, marks = images.find(str(file)), []
+        def labels(file: Path) -> Labels:
+            marks = []
             for number, line in content_lines(file):
                 with leaving_out(f"{file}, line {number}:", problems):
                     label, *box = line.removesuffix(" difficult").rsplit(maxsplit=4)
                     if len(box) < 4:
                         raise ValueError("it is not a class and four numbers")
-                    marks.append(Mark(corners(box), label, line.endswith(" difficult")))
-            return labelled_image(image, marks, file, problems)
+                    marks.append(Mark(corners(box), label, difficult=line.endswith(" difficult")))
+            return Labels(marks)
 
         files = of_split(label_files(path, ".txt"), path, split, stems=False)
-        return read_labelled(path, files, images, sample, problems)
+        return read_per_image(
+            files, images_near(path, self.images), labels, problems, path.is_dir()
+        )

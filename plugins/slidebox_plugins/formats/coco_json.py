@@ -2,13 +2,25 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
 from slidebox import Mark
+from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_json
-from slidebox_plugins.formats.common.values import flag, from_size, number, upright
-from slidebox_plugins.formats.one_file import Entry, OneFile
+from slidebox_plugins.formats.common.values import (
+    Corners,
+    around,
+    flags,
+    from_size,
+    number,
+    upright,
+)
+from slidebox_plugins.formats.one_file import OneFile
+
+OTHER_TASKS = "captions", "person_keypoints", "stuff", "panoptic", "image_info", "labels"
+"""What COCO and CVAT put beside `instances`, for the same images."""
 
 
 @frozen(kw_only=True)
@@ -19,8 +31,21 @@ class CocoJson(OneFile):
     suffixes = (".json",)
     signature = r'"(?:file_name|category_id|categories)"\s*:'
 
+    def files_in(self, folder: Path) -> list[Path]:
+        files = super().files_in(folder)
+        homes = {file.parent for file in files if file.name.startswith("instances")}
+        return [f for f in files if not (f.parent in homes and f.name.startswith(OTHER_TASKS))]
+
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
         table = read_json(file)
+        items = table.get("annotations")
+        if items is None or (
+            items
+            and not any({"bbox", "segmentation"} & set(i) for i in items if isinstance(i, dict))
+        ):
+            # Its images are unlabelled, which is not to say that they are empty.
+            problems.append(f"{file}: left out, since it has no annotations with boxes.")
+            return []
         # Ids are compared as text, since exporters mix numbers and strings.
         classes = {str(item["id"]): str(item["name"]) for item in table.get("categories", ())}
         entries: dict[str, Entry] = {}
@@ -29,16 +54,24 @@ class CocoJson(OneFile):
                 if (key := str(item["id"])) in entries:
                     raise ValueError(f"an earlier one has its id, {key}")
                 size = number(item.get("width") or 0), number(item.get("height") or 0)
-                entries[key] = Entry((str(item["file_name"]).strip(),), [], size)
-        for index, item in enumerate(table["annotations"], 1):
+                entries[key] = Entry(str(item["file_name"]).strip(), [], size)
+        for index, item in enumerate(items, 1):
             with leaving_out(f"{file}: annotation number {index} is", problems):
                 if (key := str(item["image_id"])) not in entries:
                     raise ValueError(f"no image has the id {key}")
                 if (kind := str(item.get("category_id", ""))) not in classes and classes:
                     raise ValueError(f"no category has the id '{kind}'")
-                rotation = (item.get("attributes") or {}).get("rotation")
-                where = f"{file}, {entries[key].names[0]}"
-                box = upright(from_size(item["bbox"]), rotation, where, problems)
-                ignored = flag(item.get("iscrowd")) or flag(item.get("ignore"))
-                entries[key].marks.append(Mark(box, classes.get(kind, kind).strip(), ignored))
+                stated = (item.get("attributes") or {}) | item  # CVAT's are apart
+                where = f"{file}, {entries[key].name}"
+                box = upright(_box(item), stated.get("rotation"), where, problems)
+                entries[key].marks.append(
+                    Mark(box, classes.get(kind, kind).strip(), *flags(stated.get))
+                )
         return entries.values()
+
+
+def _box(item: Any) -> Corners:
+    polygons = item.get("segmentation")
+    if item.get("bbox") or not (polygons and isinstance(polygons, list)):
+        return from_size(item["bbox"])
+    return around(point for each in polygons for point in zip(each[::2], each[1::2], strict=True))

@@ -9,6 +9,7 @@ from slidebox import DataFormat, Sample, SlideboxError
 from slidebox_plugins.formats.common.splits import no_split, split_key, splits_in
 from slidebox_plugins.formats.crops import Crops
 from slidebox_plugins.formats.negatives import Negatives
+from slidebox_plugins.formats.opencv_list import OpencvList
 
 POSITIVE = "pos", "positive", "positives", "p"
 NEGATIVE = "neg", "negative", "negatives", "n", "background", "backgrounds"
@@ -24,7 +25,8 @@ class CropFolders(DataFormat):
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
-        return bool(_pairs(path))
+        # OpenCV's tutorials use these folders too, for whole images that a list labels.
+        return bool(_pairs(path)) and not OpencvList.recognises(path)
 
     def splits(self, path: Path) -> list[str]:
         return splits_in((positive for positive, _ in _pairs(path).values()), path, stems=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import DataFormat, Sample, image_size, list_images, parameter
-from slidebox_plugins.formats.common.reading import read_each
+from slidebox_plugins.formats.common.reading import leaving_out
 
 
 @frozen(kw_only=True)
@@ -18,7 +18,11 @@ class Crops(DataFormat):
     margin: int = parameter(0, "Pixels of context around the window, on each side.", at_least=0)
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
-        return read_each(list_images(path), self._sample, problems)
+        samples = []
+        for image in list_images(path):
+            with leaving_out(f"{image}:", problems):
+                samples.append(self._sample(image))
+        return samples
 
     def _sample(self, image: Path) -> Sample:
         (width, height), margin = image_size(image), self.margin

@@ -1,46 +1,22 @@
 """A table with a row per box, as scripts and spreadsheets save it."""
 
-import csv
-import io
-import itertools
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from attrs import frozen
 
 from slidebox import Mark, parameter, read_text
+from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out
-from slidebox_plugins.formats.common.values import corners, flag, from_size, number
-from slidebox_plugins.formats.one_file import Entry, OneFile
+from slidebox_plugins.formats.common.values import corners, flags, from_size, number
+from slidebox_plugins.formats.csv_headings import Table, parse_table, plain_heading
+from slidebox_plugins.formats.one_file import OneFile
 
-TITLE_ROWS = 20
-COLUMNS = {
-    "image": "filename file imagename imagepath imagefile filepath image img path imageid name",
-    "label": "classname labelname categoryname class label category name classid categoryid",
-    "x1": "xmin x1 left xtl minx bboxx x",
-    "y1": "ymin y1 top ytl miny bboxy y",
-    "x2": "xmax x2 right xbr maxx",
-    "y2": "ymax y2 bottom ybr maxy",
-    "cx": "xcenter xcentre centerx centrex cx xc",
-    "cy": "ycenter ycentre centery centrey cy yc",
-    "width": "bboxwidth boxwidth bboxw w width",
-    "height": "bboxheight boxheight bboxh h height",
-    "ignored": "difficult ignore ignored iscrowd isgroupof",
-    "split": "split subset set",
-}
-"""The headings that each column may have, the most telling first."""
-LAYOUTS = ("x1", "y1", "x2", "y2"), ("cx", "cy", "width", "height"), ("x1", "y1", "width", "height")
+NOTES = re.compile("note|comment|remark")
+FRAME = re.compile(r"(.+\.\w+)#(\d{1,9})")
 DECIMAL_COMMA = re.compile(r"-?([\d.]+,(\d\d?|\d{4,})|(0|\d{4,}),\d+)")
-
-
-class Table(NamedTuple):
-    headings: list[str]
-    columns: dict[str, int]
-    layout: tuple[str, ...]
-    rows: list[tuple[int, list[str]]]
-    """With their line numbers."""
 
 
 @frozen(kw_only=True)
@@ -49,61 +25,75 @@ class CsvTable(OneFile):
 
     name = "csv"
     gives_way = True
+    splits_are_folders = False
     suffixes = (".csv", ".tsv")
     signature = r"(?i)\.(jpe?g|png|bmp|tiff?|webp)\W*[,;\t]|[,;\t]\W*(x[ _]?min|x1)\b"
 
     label: str | None = parameter(None, "The heading of the classes' column, if it is unusual.")
 
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
-        table = _table(read_text(file))
+        table = parse_table(read_text(file))
         label, places = self._label_column(table), [table.columns[key] for key in table.layout]
         texts = [row[place] for _, row in table.rows for place in places if row[place]]
         commas = any(DECIMAL_COMMA.fullmatch(text.rstrip("% ")) for text in texts)
         percent = bool(texts) and all(text.endswith("%") for text in texts)
-        marks: dict[str, list[Mark]] = {}
+        entries: dict[tuple[str, str], Entry] = {}
         for line, row in table.rows:
             with leaving_out(f"{file}, line {line}:", problems):
                 if any(row[len(table.headings) :]):
                     raise ValueError("it has more cells than headings; quote a cell with a comma")
-                if not (name := row[table.columns["image"]]):
+                cell = {key: row[place] for key, place in table.columns.items()}
+                if not (name := _unescaped(cell["image"])):
                     raise ValueError("it names no image")
-                if not any(cells := [row[place] for place in places]):
-                    marks.setdefault(name, [])
-                    continue
-                values = [_number(cell.rstrip("% ") if percent else cell, commas) for cell in cells]
-                box = (
-                    corners(values)
-                    if "x2" in table.layout
-                    else from_size(values, "cx" in table.layout)
-                )
-                ignored = "ignored" in table.columns and flag(row[table.columns["ignored"]])
-                mark = Mark(box, "" if label is None else row[label], ignored)
-                marks.setdefault(name, []).append(mark)
+                marks = []
+                if any(cells := [row[place] for place in places]):
+                    values = [_number(c.rstrip("% ") if percent else c, commas) for c in cells]
+                    box = (
+                        corners(values)
+                        if "x2" in table.layout
+                        else from_size(values, "cx" in table.layout)
+                    )
+                    kind = "" if label is None else _unescaped(row[label])
+                    marks.append(Mark(box, kind, *flags(cell.get)))
+                if (key := (name, cell.get("split", ""))) not in entries:
+                    size = [_size(cell.get(side, ""), commas) for side in ("imagew", "imageh")]
+                    # Beside corners, a width and height may as well be the box's own.
+                    own = [(m.box[2] - m.box[0], m.box[3] - m.box[1]) for m in marks]
+                    if any(abs(size[0] - w) <= 1 and abs(size[1] - h) <= 1 for w, h in own):
+                        size = [0, 0]
+                    entries[key] = Entry(name, [], (size[0], size[1]), split=key[1])
+                entries[key].marks.extend(marks)
+        # An image is in a split whole, even if only one of its rows says so.
+        splits = {name: split for name, split in entries if split}
         # No table of boxes in pixels stays within the first two.
-        fractions = all(max(mark.box) < 2 for own in marks.values() for mark in own)
+        fractions = all(max(mark.box) < 2 for entry in entries.values() for mark in entry.marks)
         whole = 100 if percent else 1 if fractions else None
-        split = table.columns.get("split")
-        splits = {
-            row[table.columns["image"]]: row[split]
-            for _, row in table.rows
-            if split is not None and row[split]
-        }
-        return [Entry((n,), own, whole=whole, split=splits.get(n)) for n, own in marks.items()]
+        detected = table.headings[table.columns["image"]] == "source"
+        return [
+            _located(entry, file, detected)._replace(
+                whole=whole, split=entry.split or splits.get(entry.name, "")
+            )
+            for entry in entries.values()
+        ]
 
     def _label_column(self, table: Table) -> int | None:
         if self.label is not None:
-            if _plain(self.label) not in table.headings:
+            if plain_heading(self.label) not in table.headings:
                 raise ValueError(f"it has no column '{self.label}'")
-            return table.headings.index(_plain(self.label))
+            return table.headings.index(plain_heading(self.label))
         if "label" in table.columns:
             return table.columns["label"]
-        worded = [
-            place
+        rows = [row for _, row in table.rows if _has_box(table, row)]
+        # A few classes may be blank or numbers. A column of notes is mostly blank.
+        counts = {
+            place: sum(_is_word(row[place]) for row in rows)
             for place in range(len(table.headings))
-            if place not in table.columns.values()
-            and all(
-                re.search(r"[^\W\d]", row[place]) for _, row in table.rows if _has_box(table, row)
-            )
+            if rows and place not in table.columns.values()
+        }
+        worded = [place for place, count in counts.items() if count == len(rows)] or [
+            place
+            for place, count in counts.items()
+            if 2 * count >= len(rows) and not NOTES.search(table.headings[place])
         ]
         if len(worded) > 1:
             choices = " or ".join(f"'{table.headings[place]}'" for place in worded)
@@ -111,49 +101,36 @@ class CsvTable(OneFile):
         return worded[0] if worded else None
 
 
+def _located(entry: Entry, file: Path, detected: bool) -> Entry:
+    """`detect` names a frame `video#number`, and any source as from where it was run."""
+    if frame := FRAME.fullmatch(entry.name):
+        entry = entry._replace(name=frame[1], frame=int(frame[2]))
+    if detected and not os.path.isfile(file.parent / entry.name) and os.path.isfile(entry.name):  # noqa: PTH113  (never raises)
+        return entry._replace(name=str(Path(entry.name).absolute()))
+    return entry
+
+
+def _unescaped(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return re.sub(r"^'(?= *[=+\-@\t\r])", "", text)
+
+
+def _is_word(text: str) -> bool:
+    return bool(re.search(r"[^\W\d]", text)) and not re.fullmatch(r"[-\d.,]+[eE][-+]?\d+", text)
+
+
+def _size(text: str, decimal_commas: bool) -> float:
+    """0 if it is not stated."""
+    try:
+        return _number(text, decimal_commas)
+    except ValueError:
+        return 0
+
+
 def _has_box(table: Table, row: Sequence[str]) -> bool:
     return bool(
         re.search(r"^\W*\d", row[table.columns[table.layout[0]]]) and row[table.columns["image"]]
     )
-
-
-def _plain(heading: str) -> str:
-    """Without case, punctuation or a unit in brackets."""
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", heading.casefold())
-
-
-def _table(text: str) -> Table:
-    """The delimiter is the one under which some row near the top is a row of headings."""
-    for delimiter in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        try:
-            for cells in itertools.islice(reader, TITLE_ROWS):
-                columns = _columns(headings := list(map(_plain, cells)))
-                layout = next((keys for keys in LAYOUTS if {"image", *keys} <= set(columns)), None)
-                if layout:
-                    rows = [
-                        (reader.line_num, [cell.strip() for cell in row] + [""] * len(headings))
-                        for row in reader
-                        if "".join(row).strip() and list(map(_plain, row)) != headings
-                    ]
-                    return Table(headings, columns, layout, rows)
-        except csv.Error as error:
-            raise ValueError(f"line {reader.line_num}: {error}") from None
-    raise ValueError(
-        "no row has the headings that tell its columns apart. Start it with such a row as "
-        "filename,label,xmin,ymin,xmax,ymax or filename,label,x,y,width,height"
-    )
-
-
-def _columns(headings: list[str]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for key, names in COLUMNS.items():
-        places = [headings.index(name) for name in names.split() if name in headings]
-        if free := [place for place in places if place not in columns.values()]:
-            columns[key] = free[0]
-    return columns
 
 
 def _number(text: str, decimal_commas: bool) -> float:

@@ -7,9 +7,18 @@ from xml.etree.ElementTree import Element
 from attrs import frozen
 
 from slidebox import Mark
+from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_xml
-from slidebox_plugins.formats.common.values import around, corners, flag, from_size, number, upright
-from slidebox_plugins.formats.one_file import Entry, OneFile
+from slidebox_plugins.formats.common.values import (
+    around,
+    corners,
+    flag,
+    flags,
+    from_size,
+    number,
+    upright,
+)
+from slidebox_plugins.formats.one_file import OneFile
 
 
 @frozen(kw_only=True)
@@ -26,17 +35,24 @@ class CvatXml(OneFile):
             name = image.get("name", "").strip()
             shapes = [(shape, shape.get("label", "")) for shape in image if shape.tag != "tag"]
             size = number(image.get("width") or 0), number(image.get("height") or 0)
-            yield Entry((name,), _marks(shapes, f"{file}, {name}", problems), size)
+            yield Entry(
+                name,
+                _marks(shapes, f"{file}, {name}", problems),
+                size,
+                split=image.get("subset", ""),
+            )
 
-        frames: dict[int, list[tuple[Element, str]]] = {}
+        frames: dict[tuple[str, int], list[tuple[Element, str]]] = {}
         for track in root.iterfind("track"):
             for shape in track.iterfind("*[@frame]"):
                 if not flag(shape.get("outside")):
                     frame = int(number(shape.get("frame")))
-                    frames.setdefault(frame, []).append((shape, track.get("label", "")))
-        for frame, shapes in sorted(frames.items()):
+                    frames.setdefault((track.get("subset", ""), frame), []).append(
+                        (shape, track.get("label", ""))
+                    )
+        for (subset, frame), shapes in sorted(frames.items()):
             name = f"frame_{frame:06d}"
-            yield Entry((name,), _marks(shapes, f"{file}, {name}", problems))
+            yield Entry(name, _marks(shapes, f"{file}, {name}", problems), split=subset)
 
 
 def _marks(shapes: Iterable[tuple[Element, str]], where: str, problems: list[str]) -> list[Mark]:
@@ -55,11 +71,9 @@ def _marks(shapes: Iterable[tuple[Element, str]], where: str, problems: list[str
                 box = from_size([given[key] for key in ("left", "top", "width", "height")])
             else:
                 raise ValueError("it outlines no object")
-            ignored = any(
-                item.get("name", "").lower() in ("difficult", "ignore", "iscrowd")
-                and flag(item.text)
-                for item in shape.iterfind("attribute")
-            )
+            stated = {
+                item.get("name", "").lower(): item.text for item in shape.iterfind("attribute")
+            }
             box = upright(box, given.get("rotation"), where, problems)
-            marks.append(Mark(box, label.strip(), ignored))
+            marks.append(Mark(box, label.strip(), *flags(stated.get)))
     return marks

@@ -6,16 +6,18 @@ from pathlib import Path
 from attrs import frozen
 
 from slidebox import Mark
+from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_xml
-from slidebox_plugins.formats.common.values import flag, from_size, number
-from slidebox_plugins.formats.one_file import Entry, OneFile
+from slidebox_plugins.formats.common.values import flags, from_size, number
+from slidebox_plugins.formats.one_file import OneFile
 
 
 @frozen(kw_only=True)
 class ImglabXml(OneFile):
-    """dlib's imglab XML. `ignore` and `difficult` boxes are ignored."""
+    """dlib's imglab XML. As in dlib, boxes are on the image as stored, whatever its EXIF says."""
 
     name = "imglab"
+    ignores_exif = True
     suffixes = (".xml",)
     signature = r"(?s)<dataset[\s>].*<images[\s>/]"
 
@@ -29,7 +31,6 @@ class ImglabXml(OneFile):
                     )
                     if number(item.get("angle", 0)):  # of the object, within an upright box
                         problems.append(f"{file}, {name}: the box {box} has an angle; not used.")
-                    ignored = flag(item.get("ignore")) or flag(item.get("difficult"))
-                    marks.append(Mark(box, item.findtext("label", "").strip(), ignored))
+                    marks.append(Mark(box, item.findtext("label", "").strip(), *flags(item.get)))
             size = number(image.get("width") or 0), number(image.get("height") or 0)
-            yield Entry((name,), marks, size)
+            yield Entry(name, marks, size)

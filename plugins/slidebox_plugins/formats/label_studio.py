@@ -9,9 +9,10 @@ from urllib.parse import unquote
 from attrs import frozen
 
 from slidebox import Mark
+from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_json
 from slidebox_plugins.formats.common.values import around, from_size, number, scaled, upright
-from slidebox_plugins.formats.one_file import Entry, OneFile
+from slidebox_plugins.formats.one_file import OneFile
 
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|bmp|gif|tiff?|webp)\b", re.IGNORECASE)
 
@@ -25,16 +26,21 @@ class LabelStudio(OneFile):
     signature = r'"(?:original_width|rectanglelabels|annotation_id|completed_by)"\s*:'
 
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
-        entries = []
+        # JSON-MIN has a record for each annotation, where JSON has one for each task.
+        records: dict[str, list[Entry]] = {}
         for index, task in enumerate(read_json(file), 1):
             with leaving_out(f"{file}: task number {index} is", problems):
-                entries.append(_entry(task, file, problems))
-        return entries
+                entry = _entry(task, file, problems)
+                records.setdefault(entry.name, []).append(entry)
+        for name, own in records.items():
+            if len(own) > 1:
+                problems.append(f"{file}, {name}: of its {len(own)} annotations, the last is used.")
+        return [own[-1] for own in records.values()]
 
 
 def _entry(task: Any, file: Path, problems: list[str]) -> Entry:
-    names = _names(task.get("data", task))
-    where, marks, size = f"{file}, {names[0]}", [], (0.0, 0.0)
+    name, original = _names(task.get("data", task))
+    where, marks, size = f"{file}, {name}", [], (0.0, 0.0)
     for region in _regions(task, where, problems):
         with leaving_out(f"{where}: a region is", problems):
             size = (
@@ -43,15 +49,24 @@ def _entry(task: Any, file: Path, problems: list[str]) -> Entry:
             )
             if "points" in region:
                 box = around(region["points"])
+            elif "radiusX" in region:
+                sides = [2 * number(region[key]) for key in ("radiusX", "radiusY")]
+                box = from_size([region["x"], region["y"], *sides], centred=True)
             else:
                 box = from_size([region[key] for key in ("x", "y", "width", "height")])
             if region.get("rotation"):  # which is a rotation in pixels, and not in per cent
                 width, height = size[0] / 100, size[1] / 100
-                box = upright(scaled(box, width, height), region["rotation"], where, problems, True)
+                box = upright(
+                    scaled(box, width, height),
+                    region["rotation"],
+                    where,
+                    problems,
+                    "radiusX" not in region,
+                )
                 box = scaled(box, 1 / width, 1 / height)
             labels = [value for key, value in region.items() if key.endswith("labels") and value]
             marks.append(Mark(box, str(labels[0][0]).strip() if labels else ""))
-    return Entry(names, marks, size, whole=100)
+    return Entry(name, marks, size, whole=100, other_name=original)
 
 
 def _names(data: Any) -> tuple[str, str]:
@@ -61,15 +76,22 @@ def _names(data: Any) -> tuple[str, str]:
     if not address:
         raise ValueError("it names no image")
     name = unquote(address.rpartition("?d=")[2].partition("?")[0])
-    return name, re.sub(r"^[0-9a-f]{8}-", "", name.rpartition("/")[2])
+    return name, re.sub(r"(^|.*/)[0-9a-f]{8}-(?=[^/]*$)", "", name)
 
 
 def _regions(task: Any, where: str, problems: list[str]) -> list[dict[str, Any]]:
     if "data" not in task:  # JSON-MIN
         lists = [value for value in task.values() if isinstance(value, list)]
-        if not lists and not task.get("annotation_id"):
+        if task.get("was_cancelled") or (not lists and not task.get("annotation_id")):
             raise ValueError("nobody has annotated it")
-        return [item for items in lists for item in items if isinstance(item, dict)]
+        # A region's outline and its label may come in two lists, with only their place in common.
+        places: dict[str, dict[str, Any]] = {}
+        for item in (item for items in lists for item in items if isinstance(item, dict)):
+            place = repr([item.get(key) for key in ("x", "y", "width", "height", "points")])
+            if any(key.endswith("labels") for key in item.keys() & places.get(place, {}).keys()):
+                place += str(len(places))  # another object in the same place
+            places.setdefault(place, {}).update(item)
+        return list(places.values())
     done = [each for each in task.get("annotations", ()) if not each.get("was_cancelled")]
     if not done:
         raise ValueError("nobody has annotated it")

@@ -8,21 +8,24 @@ from typing import Any
 
 from attrs import frozen
 
-from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter, read_bytes
+from slidebox import DataFormat, Mark, Sample, parameter, read_bytes
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,
     images_near,
     label_files,
 )
-from slidebox_plugins.formats.common.reading import leaving_out, read_json, read_labelled
+from slidebox_plugins.formats.common.per_image import Labels, read_per_image
+from slidebox_plugins.formats.common.reading import leaving_out, read_json
 from slidebox_plugins.formats.common.splits import of_split, splits_in
-from slidebox_plugins.formats.common.values import Corners, around, flag, from_size, number
+from slidebox_plugins.formats.common.values import Corners, around, flags, from_size, number
+
+UNFILLED = "point", "points", "line", "linestrip"
 
 
 @frozen(kw_only=True)
 class LabelMe(DataFormat):
-    """LabelMe JSON: a file per image. A polygon or a circle counts as the box around it."""
+    """LabelMe JSON: a file per image. Shapes of one label and group are one object."""
 
     name = "labelme"
     has_splits = True
@@ -39,30 +42,43 @@ class LabelMe(DataFormat):
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         files = of_split(label_files(path, ".json"), path, split, stems=False)
         images = images_near(path, self.images)
-        return read_labelled(path, files, images, partial(_sample, images, problems), problems)
+        return read_per_image(files, images, partial(_labels, problems), problems, path.is_dir())
 
 
-def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
+def _labels(problems: list[str], file: Path) -> Labels:
     table = read_json(file) if read_bytes(file).strip() else {"shapes": []}
-    marks = []
-    for shape in table["shapes"]:
+    objects: dict[object, Mark] = {}
+    # Outlines come first, so that the key points of an outlined group raise no complaint.
+    shapes = sorted(
+        table["shapes"], key=lambda s: isinstance(s, dict) and s.get("shape_type") in UNFILLED
+    )
+    groups = set()
+    for index, shape in enumerate(shapes):
         with leaving_out(f"{file}: a shape is", problems):
-            flags = {**(shape.get("flags") or {}), **shape}
-            ignored = any(flag(flags.get(key)) for key in ("difficult", "ignore", "iscrowd"))
+            group = shape.get("group_id")
+            if shape.get("shape_type") in UNFILLED and group in groups:
+                continue
             box, label = _box(shape), str(shape["label"] or "").strip()
             if shape.get("shape_type") in ("rotation", "oriented_rectangle"):
                 problems.append(f"{file}: a box is rotated; the upright box {box} is used.")
-            marks.append(
-                Mark(box, "" if label == "__ignore__" else label, ignored or label == "__ignore__")
-            )
+            mark = Mark(box, label, *flags({**(shape.get("flags") or {}), **shape}.get))
+            if label == "__ignore__":
+                mark, group = Mark(box, ignored=True), None
+            key = index if group is None else (label, group)
+            objects[key] = _joined(objects[key], mark) if key in objects else mark
+            groups |= {group} - {None}
     size = number(table.get("imageWidth") or 0), number(table.get("imageHeight") or 0)
-    image = images.find(str(file), str(table.get("imagePath") or ""))
-    return labelled_image(image, marks, file, problems, size)
+    return Labels(list(objects.values()), size, str(table.get("imagePath") or ""))
+
+
+def _joined(one: Mark, other: Mark) -> Mark:
+    box = around([one.box[:2], one.box[2:], other.box[:2], other.box[2:]])
+    return Mark(box, one.label, one.ignored or other.ignored, one.difficult or other.difficult)
 
 
 def _box(shape: Any) -> Corners:
     kind, points = shape.get("shape_type") or "polygon", shape["points"]
-    if kind in ("point", "points", "line", "linestrip"):
+    if kind in UNFILLED:
         raise ValueError(f"a {kind} outlines no object")
     if kind == "circle":
         middle, rim = ([number(value) for value in point] for point in points)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, ImageIndex, Mark, Sample, labelled_image, parameter
+from slidebox import DataFormat, Mark, Sample, parameter
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,
     images_near,
     label_files,
 )
-from slidebox_plugins.formats.common.reading import read_labelled
+from slidebox_plugins.formats.common.per_image import Labels, read_per_image
 from slidebox_plugins.formats.common.values import corners
 
 PAIR = r"\(\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)"
@@ -38,13 +38,13 @@ class PascalText(DataFormat):
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         files, images = label_files(path, ".txt"), images_near(path, self.images)
-        return read_labelled(path, files, images, partial(_sample, images, problems), problems)
+        return read_per_image(files, images, partial(_labels, problems), problems, path.is_dir())
 
 
-def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
+def _labels(problems: list[str], file: Path) -> Labels:
     text = file.read_text("latin-1")  # as the INRIA files are
     if not text.strip(" \n\xef\xbb\xbf"):
-        return labelled_image(images.find(str(file)), [], file, problems)
+        return Labels([])
     name, size, stated_origin = NAME.search(text), SIZE.search(text), ORIGIN.search(text)
     if not name or not size:
         raise ValueError("it states no image name and size")
@@ -52,5 +52,4 @@ def _sample(images: ImageIndex, problems: list[str], file: Path) -> Sample:
     marks = [Mark(corners(box, origin), label) for label, *box in BOX.findall(text)]
     if len(marks) != text.count("Bounding box for object"):
         problems.append(f"{file}: a box that cannot be read is left out.")
-    image = images.find(name[1], file.name)
-    return labelled_image(image, marks, file, problems, (int(size[1]), int(size[2])))
+    return Labels(marks, (int(size[1]), int(size[2])), name[1])

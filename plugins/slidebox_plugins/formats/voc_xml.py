@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -14,19 +15,23 @@ from slidebox import (
     ImageIndex,
     Mark,
     Sample,
-    labelled_image,
     list_files,
     parameter,
     read_bytes,
-    read_text,
 )
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
+    above,
     any_starts,
     images_near,
     label_files,
 )
-from slidebox_plugins.formats.common.reading import leaving_out, read_each, read_labelled, read_xml
+from slidebox_plugins.formats.common.per_image import Labels, read_per_image
+from slidebox_plugins.formats.common.reading import (
+    content_lines,
+    leaving_out,
+    read_xml,
+)
 from slidebox_plugins.formats.common.splits import (
     named_like,
     no_split,
@@ -37,16 +42,19 @@ from slidebox_plugins.formats.common.splits import (
 from slidebox_plugins.formats.common.values import (
     Corners,
     corners,
-    flag,
+    flags,
     from_size,
     number,
     upright,
 )
 
+FOR_ONE_CLASS = re.compile(r".+_(?=(train|val|trainval|test)$)")
+"""The start of a name such as cat_test.txt."""
+
 
 @frozen(kw_only=True)
 class VocXml(DataFormat):
-    """PASCAL VOC XML: a file per image, with splits in ImageSets/Main. `difficult` is ignored."""
+    """PASCAL VOC XML: a file per image, with splits in ImageSets/Main."""
 
     name = "voc"
     has_splits = True
@@ -61,26 +69,29 @@ class VocXml(DataFormat):
     def splits(self, path: Path) -> list[str]:
         if not (lists := _split_lists(path)):
             return splits_in(label_files(path, ".xml"), path, stems=False)
-        # A list such as cat_test.txt is for one class, and trainval is two splits together.
-        names = split_names(lists)
-        names = [name for name in names if not re.search(r"_(train|val|trainval|test)$", name)]
+        names = split_names(FOR_ONE_CLASS.sub("", name) for name in lists)
         return [name for name in names if name != "trainval" or not {"train", "val"} <= set(names)]
 
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         files, images = label_files(path, ".xml"), images_near(path, self.images)
-        read = partial(self._sample, images, problems)
+        read = partial(self._labels, problems)
         if split is None or not (lists := _split_lists(path)):
-            return read_labelled(path, of_split(files, path, split, False), images, read, problems)
-        if not (wanted := named_like(split, lists)):
-            raise no_split(path, split, lists)
-        stems = {
-            line.strip() for name in wanted for line in read_text(lists[name]).splitlines()
-        } - {""}
-        absent = sorted(stems - {file.stem for file in files})
-        problems += [f"{path}: '{stem}' of the split '{split}' has no labels." for stem in absent]
-        return read_each([file for file in files if file.stem in stems], read, problems)
+            files = of_split(files, path, split, stems=False)
+            return read_per_image(files, images, read, problems, path.is_dir())
+        wanted = named_like(split, lists) or {
+            name for name in lists if named_like(split, [FOR_ONE_CLASS.sub("", name)])
+        }
+        if not wanted:
+            raise no_split(path, split, self.splits(path))
+        listed = {
+            file
+            for name in sorted(wanted)
+            for own in lists[name]
+            for file in _listed(own, files, problems)
+        }
+        return read_per_image([f for f in files if f in listed], images, read, problems, False)
 
-    def _sample(self, images: ImageIndex, problems: list[str], file: Path) -> Sample:
+    def _labels(self, problems: list[str], file: Path) -> Labels:
         root = read_xml(file) if read_bytes(file).strip() else Element("annotation")
         if root.tag != "annotation":
             raise ValueError(f"it holds <{root.tag}>, not <annotation>")
@@ -88,12 +99,10 @@ class VocXml(DataFormat):
         for item in root.iterfind("object"):
             with leaving_out(f"{file}: a box is", problems):
                 box = self._box(item, str(file), problems)
-                ignored = flag(item.findtext("difficult"))
-                marks.append(Mark(box, item.findtext("name", "").strip(), ignored))
+                marks.append(Mark(box, item.findtext("name", "").strip(), *flags(item.findtext)))
         width, height = (number(root.findtext(f"size/{tag}") or "0") for tag in ("width", "height"))
-        # The file's own name comes first: renaming files leaves <filename> behind.
-        image = images.find(str(file), root.findtext("filename", "").strip())
-        return labelled_image(image, marks, file, problems, (width, height))
+        name, folder = (root.findtext(tag, "").strip() for tag in ("filename", "folder"))
+        return Labels(marks, (width, height), name, folder)
 
     def _box(self, item: Element, where: str, problems: list[str]) -> Corners:
         if (turned := item.find("robndbox")) is not None:  # roLabelImg's
@@ -104,8 +113,35 @@ class VocXml(DataFormat):
         return upright(corners(texts, self.origin), rotation, where, problems)
 
 
-def _split_lists(path: Path) -> dict[str, Path]:
-    if not path.is_dir():
-        return {}
-    folders = [*path.glob("**/ImageSets/Main"), *(path / "..").glob("ImageSets/Main")]
-    return {file.stem: file for folder in folders for file in list_files(folder, {".txt"})}
+def _split_lists(path: Path) -> dict[str, list[Path]]:
+    """By name. VOCdevkit has one of each for each year."""
+    lists = defaultdict(list)
+    if path.is_dir():
+        for folder in [
+            *sorted(path.glob("**/ImageSets/Main")),
+            *above(path).glob("ImageSets/Main"),
+        ]:
+            for file in list_files(folder, {".txt"}):
+                lists[file.stem].append(file)
+    return lists
+
+
+def _listed(listing: Path, files: Sequence[Path], problems: list[str]) -> list[Path]:
+    """The label files that a list names, of those in its own set."""
+    root = next(folder for folder in listing.parents if folder.name == "ImageSets").parent.resolve()
+    own = {folder for folder in {f.parent for f in files} if folder.resolve().is_relative_to(root)}
+    # Lists name label files as labels name images, so the same rule finds them.
+    index = ImageIndex(root, [file for file in files if file.parent in own or not own])
+    stems = {file.stem for file in index.images}
+    # A list for one class adds whether the image shows it. All its images are in the split.
+    names = [
+        line if line in stems else re.sub(r"\s+(-1|0|1)$", "", line)
+        for _, line in content_lines(listing)
+    ]
+    found = index.find_all(names)
+    problems += [
+        f"{listing}: '{name}' has no label file, or several."
+        for name, file in found.items()
+        if not isinstance(file, Path)
+    ]
+    return [file for file in found.values() if isinstance(file, Path)]

@@ -211,19 +211,28 @@ def test_a_byte_order_mark_and_windows_lines_change_nothing(name, files, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "files",
+    ("files", "difficult"),
     [
-        voc("<difficult>1</difficult>"),
-        coco(iscrowd=1),
-        coco(ignore=True),
-        imglab("ignore='1'"),
-        labelme(flags={"difficult": True}),
-        table("file,x1,y1,x2,y2,difficult", "{n},{x1},{y1},{x2},{y2},1"),
+        (voc("<difficult>1</difficult>"), True),
+        (coco(iscrowd=1), False),
+        (coco(ignore=True), False),
+        (coco(attributes={"difficult": True}), True),
+        (imglab("ignore='1'"), False),
+        (imglab("difficult='1'"), True),
+        (labelme(flags={"difficult": True}), True),
+        (labelme(flags={"iscrowd": True}), False),
+        (table("file,x1,y1,x2,y2,difficult", "{n},{x1},{y1},{x2},{y2},1"), True),
+        (table("file,x1,y1,x2,y2,difficult,iscrowd", "{n},{x1},{y1},{x2},{y2},0,1"), False),
+        (
+            {name: re.sub(r"(?m)(?<=\d)$", " difficult", t) for name, t in class_lines().items()},
+            True,
+        ),
     ],
 )
-def test_marked_boxes_are_ignored(files, tmp_path):
+def test_marked_boxes_are_difficult_objects_or_regions_to_ignore(files, difficult, tmp_path):
     samples, _ = read(write(tmp_path, files))
     assert [sample.ignored.tolist() for sample in samples] == [[True, True], [True], []]
+    assert samples[0].difficult.tolist() == [difficult] * 2
 
 
 @pytest.mark.parametrize(
@@ -280,10 +289,6 @@ def test_splits_by_folder_by_file_name_and_by_list(tmp_path):
     write(tmp_path / "voc", voc() | table() | {"ImageSets/Main/val.txt": "b\r\nx\r\n"})
     samples, problems = read(tmp_path / "voc", "val")
     assert [s.image.stem for s in samples] == ["b"] and "'x'" in problems[0]
-
-
-def within(folder, files):
-    return {f"{folder}/{name}": text for name, text in files.items()}
 
 
 @pytest.mark.parametrize("files", [voc(), coco(), yolo(), labelme(), table(), class_lines()])

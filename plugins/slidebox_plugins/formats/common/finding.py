@@ -1,20 +1,14 @@
-"""Finding label files, and the images that they name."""
+"""Finding label files, and the folder of the images that they name."""
 
 import itertools
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from slidebox import (
-    ImageIndex,
-    Sample,
-    list_files,
-    list_images,
-)
+from slidebox import ImageIndex, Sample, SlideboxError, list_files
 
 IMAGES_HELP = "The folder of images, relative to the labels; looked for nearby if left out."
-IMAGE_FOLDERS = ("jpegimages", "images", "pos")
+IMAGE_FOLDERS = "JPEGImages", "images", "Images", "pos"
 
 
 def label_files(path: Path, *suffixes: str) -> list[Path]:
@@ -38,32 +32,33 @@ def any_starts(path: Path, suffix: str, pattern: str) -> bool:
     return any(re.search(pattern, start) for start in itertools.islice(starts, 20))
 
 
-def images_near(labels: Path, given: str | None) -> ImageIndex:
+def above(folder: Path) -> Path:
+    return folder.parent if folder.name not in ("", "..") else folder / ".."
+
+
+def images_near(
+    labels: Path, given: str | None, index: Callable[[Path], ImageIndex] = ImageIndex
+) -> ImageIndex:
     """The images below the labels' folder, else in a folder of a usual name beside it."""
     folder = labels if labels.is_dir() else labels.parent
     if given is not None:
-        return ImageIndex(folder / given)
-    if (index := ImageIndex(folder)).images:
-        return index
-    parent = folder.parent if folder.name not in ("", "..") else folder / ".."
-    usual = [other for other in sorted(parent.iterdir()) if other.name.lower() in IMAGE_FOLDERS]
-    return ImageIndex(next((other for other in usual if list_images(other)), parent))
+        return index(folder / given)
+    parent = above(folder)
+    places = [folder, *(parent / name for name in IMAGE_FOLDERS)]
+    if parent.name.lower() in ("labels", "annotations"):  # as for labels/train
+        places += [above(parent) / name / folder.name for name in IMAGE_FOLDERS]
+        parent = above(parent)
+    indexes = (index(place) for place in places if place.is_dir())
+    return next((found for found in indexes if found.images), None) or index(parent)
 
 
-def find_image(images: ImageIndex, file: Path, *names: str) -> Path:
-    """The image that a label file names: where it says, or else the only one that fits."""
-    stated = Path(os.path.normpath(file.parent / names[0].replace("\\", "/")))
-    return stated if os.path.isfile(stated) else images.find(*names)  # noqa: PTH113  (never raises)
+def required(found: Path | SlideboxError) -> Path:
+    if isinstance(found, SlideboxError):
+        raise found
+    return found
 
 
-def without_labels(
-    images: ImageIndex, samples: Sequence[Sample], files: Sequence[Path]
-) -> list[Path]:
-    """The images that lie among the labelled ones, and have no label file."""
-    used, stems = {sample.image for sample in samples}, {file.stem.casefold() for file in files}
-    folders = {image.parent for image in used}
-    return [
-        image
-        for image in images.images
-        if image.parent in folders and image not in used and image.stem.casefold() not in stems
-    ]
+def without_labels(images: ImageIndex, samples: Sequence[Sample], taken: set[Path]) -> list[Path]:
+    """The images that lie among the samples' own, and that no label file has taken."""
+    folders = {sample.image.parent for sample in samples}
+    return [image for image in images.images if image.parent in folders and image not in taken]

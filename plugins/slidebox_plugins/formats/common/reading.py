@@ -1,20 +1,13 @@
 """Reading label files, and going on past a fault."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from slidebox import (
-    ImageIndex,
-    Sample,
-    SlideboxError,
-    read_bytes,
-    read_text,
-)
-from slidebox_plugins.formats.common.finding import without_labels
+from slidebox import Sample, SlideboxError, read_bytes, read_text
 
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, ArithmeticError)
 """What parsed JSON raises when it is not laid out as its format says."""
@@ -58,33 +51,7 @@ def reason(error: Exception) -> str:
     return str(error).rstrip(".")
 
 
-def read_each(
-    files: Iterable[Path], read: Callable[[Path], Sample], problems: list[str]
-) -> list[Sample]:
-    """One sample per label file. A file that cannot be read stops nothing else."""
-    samples: dict[str, Sample] = {}
-    for file in files:
-        with leaving_out(f"{file}:", problems):
-            add_once(samples, read(file))
-    return list(samples.values())
-
-
 def add_once(samples: dict[str, Sample], sample: Sample) -> None:
     """A second copy could end up on both sides of a validation."""
     if samples.setdefault(sample.name, sample) is not sample:
         raise ValueError(f"{sample.name} is labelled a second time")
-
-
-def read_labelled(
-    path: Path,
-    files: Sequence[Path],
-    images: ImageIndex,
-    read: Callable[[Path], Sample],
-    problems: list[str],
-) -> list[Sample]:
-    """For the tools that write no file until an image is labelled."""
-    samples = read_each(files, read, problems)
-    if path.is_dir():
-        missed = without_labels(images, samples, files)
-        problems += [f"{image}: left out, since it has no label file." for image in missed]
-    return samples

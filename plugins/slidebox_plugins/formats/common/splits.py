@@ -1,10 +1,11 @@
 """Splits, by the names of files and folders."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from slidebox import SlideboxError, suggest
+from slidebox import ImageIndex, SlideboxError, suggest
 
 USUAL_SPLITS = "train", "val", "test"
 SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
@@ -59,3 +60,29 @@ def _names(file: Path, root: Path, stems: bool) -> set[str]:
 
 def no_split(path: Path, split: str, choices: Iterable[str]) -> SlideboxError:
     return SlideboxError(f"{path} has no split '{split}'. {suggest(split, choices)}")
+
+
+class SplitFolders:
+    """The images of an index, by the names of the folders that they lie in."""
+
+    def __init__(self, images: ImageIndex) -> None:
+        self.images = images
+        self._below: dict[str, list[Path]] = defaultdict(list)
+        for image in images.images:
+            words = image.relative_to(images.folder).parts[:-1]
+            for key in {key for word in words for key in (word.casefold(), split_key(word))}:
+                self._below[key].append(image)
+
+    def named(self, split: str) -> ImageIndex | None:
+        """Those in a folder that is named like the split, if there is one."""
+        images = self._below.get(split.casefold()) or self._below.get(split_key(split))
+        return ImageIndex(self.images.folder, images) if images else None
+
+    def of_file(self, file: Path) -> ImageIndex | None:
+        """For `instances_val2017.json`, `cam1.csv` or `cam1/boxes.csv`, away from their images."""
+        words = [w for w in re.split(r"[\W_]+", file.stem) if split_key(w) in USUAL_SPLITS]
+        inside = file.parent == self.images.folder
+        if inside and not words and file.stem.casefold() not in self._below:
+            return None
+        names = [file.stem, *words, *([] if inside else [file.parent.name])]
+        return next(filter(None, map(self.named, names)), None)

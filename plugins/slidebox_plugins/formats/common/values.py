@@ -1,7 +1,7 @@
 """Numbers, flags and boxes, from the ways that label files write them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,11 @@ def number(text: Any) -> float:
 
 def flag(value: Any) -> bool:
     return str(value).strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def flags(lookup: Callable[[str], Any]) -> tuple[bool, bool]:
+    """Whether a box is a region to ignore, and whether it is a difficult object."""
+    return flag(lookup("ignore")) or flag(lookup("iscrowd")), flag(lookup("difficult"))
 
 
 def corners(texts: Iterable[Any], origin: int = 0) -> Corners:

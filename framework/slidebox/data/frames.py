@@ -1,0 +1,51 @@
+"""Labelled frames of a video, or pages of an image file."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from slidebox.data.labelled import Mark, labelled_image
+from slidebox.data.sample import Sample
+from slidebox.images.decode import read_image
+from slidebox.images.opening import read_pages
+from slidebox.images.raster import as_image
+from slidebox.images.video import is_video, read_frames
+from slidebox.support.arrays import Array
+
+
+def labelled_frames(
+    file: Path, marks: Mapping[int, Iterable[Mark]], origin: object, problems: list[str]
+) -> list[Sample]:
+    """A sample for each frame that `marks` numbers from 0, named `file#number` as by `detect`.
+
+    Seeking in a video is slow, so its frames are decoded once and mapped from a temporary file.
+    """
+    stored = {}
+    with tempfile.TemporaryFile() as spool:
+        for number, pixels in zip(range(max(marks) + 1), _frames(file), strict=False):
+            if number in marks:
+                stored[number] = spool.tell(), pixels.shape, pixels.dtype, type(pixels)
+                spool.write(pixels.tobytes())
+        spool.flush()
+        mapped = np.memmap(spool, mode="r") if stored else b""
+    for number in sorted(marks.keys() - stored.keys()):
+        problems.append(f"{origin}: frame {number} is left out, since {file} ends before it.")
+    return [
+        labelled_image(
+            Path(f"{file}#{number}"),
+            marks[number],
+            origin,
+            problems,
+            pixels=np.ndarray(shape, dtype, mapped, start).view(kind),
+        )
+        for number, (start, shape, dtype, kind) in stored.items()
+    ]
+
+
+def _frames(file: Path) -> Iterator[Array]:
+    if is_video(file):
+        return (frame.pixels for frame in read_frames(file))
+    # Deep values are kept, so that training can measure one range over all pages.
+    return (as_image(p.values) if p.alpha is None else read_image(p) for p in read_pages(file))

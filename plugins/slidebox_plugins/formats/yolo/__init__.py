@@ -1,0 +1,1 @@
+"""YOLO's text files, as Darknet, Ultralytics and Roboflow lay them out."""
