@@ -29,12 +29,12 @@ class MotText(OneFile):
     name = "mot"
     gives_way = True
     suffixes = (".txt",)
-    signature = r"(^|[\r\n])[ \t]*\d+(\.0*)?([ \t]*,[ \t]*-?[\d.]+){5}"
+    signature = r'(^|[\r\n])[ "]*\d[\d.eE+]*("? *[,;\t][ "]*-?\d[\d.eE+-]*){5}'
 
     @classmethod
     def holds(cls, file: Path) -> bool:
         # Other sets have rows of numbers too, with other meanings.
-        return file.stem.lower().startswith("gt") and super().holds(file)
+        return "gt" in (file.stem.lower(), file.parent.name) and super().holds(file)
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
@@ -50,7 +50,8 @@ class MotText(OneFile):
         marks: dict[int, list[Mark]] = defaultdict(list)
         for line, text in content_lines(file):
             with leaving_out(f"{file}, line {line}:", problems):
-                row = [number(cell) for cell in text.rstrip(",").split(",")]
+                if not (row := _numbers(text)):
+                    continue
                 if len(row) < 6:
                     raise ValueError("it is not a frame, an id and four numbers")
                 marks[int(row[0])] += _marks(row, names)
@@ -76,6 +77,13 @@ class MotText(OneFile):
             if digits and (first := frames.setdefault(int(digits[-1]), image)) != image:
                 raise ValueError(f"frame {int(digits[-1])} could be {first} or {image}")
         return folder, frames
+
+
+def _numbers(line: str) -> list[float]:
+    """A spreadsheet that parts cells by semicolons or tabs may write decimal commas."""
+    delimiter = next((mark for mark in ";\t" if mark in line), ",")
+    cells = line.replace('"', "").rstrip(f"{delimiter} ")
+    return [number(cell.replace(",", ".")) for cell in cells.split(delimiter)] if cells else []
 
 
 def _marks(row: Sequence[float], names: Sequence[str]) -> list[Mark]:

@@ -307,6 +307,14 @@ def test_mots_sequences(make, read, tmp_path):
     assert read("train/s1")[0] == {frames[0]: CAT, frames[1]: []}
 
 
+@pytest.mark.parametrize(
+    "row", ["1;1;11,0;21;40;40\n;;;", "1\t1\t11\t21\t40\t40", '"1","1","1.1e+01","21","40","40"']
+)
+def test_mots_rows_as_a_spreadsheet_saves_them(row, make, read):
+    make({"gt/gt.txt": row}, "img1/000001.jpg")
+    assert read() == ({"img1/000001.jpg": [["pedestrian", *BOX]]}, "")
+
+
 def test_widers_list(make, read, tmp_path):
     text = "0--A/a.jpg\n0\n0 0 0 0 0 0 0 0 0 0 \n0--A/b.jpg\n2\n"
     text += "10 20 40 40 0 0 0 0 0 0 \n60 20 9 9 2 0 0 1 0 0 \n"
