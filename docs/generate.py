@@ -14,12 +14,22 @@ from pathlib import Path
 import attrs
 
 import slidebox
-from slidebox.sweeps.table import SweepTable
+from slidebox.commands.plugins import parameters_of
+from slidebox.specs.sweep_table import SweepTable
 from slidebox.testing import LAWS
 
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
-KINDS = ["descriptor", "reducer", "classifier", "scanner", "suppressor", "format", "protocol"]
+KINDS = [
+    "descriptor",
+    "reducer",
+    "classifier",
+    "scanner",
+    "suppressor",
+    "stage",
+    "format",
+    "protocol",
+]
 
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -42,13 +52,13 @@ def components() -> Iterator[str]:
 
 
 def spec_keys() -> Iterator[str]:
-    yield from ("## Top level", keys(slidebox.parameters_of(slidebox.Spec)))
+    yield from ("## Top level", keys(parameters_of(slidebox.Spec)))
     paths: dict[type, list[str]] = {}
     for path, kind in [*inner_tables(slidebox.Spec), ("sweep", SweepTable)]:
         paths.setdefault(kind, []).append(f"`{path}`")
     for kind, names in paths.items():
         yield f"## {', '.join(names)}"
-        yield from (inspect.cleandoc(kind.__doc__ or ""), keys(slidebox.parameters_of(kind)))
+        yield from (inspect.cleandoc(kind.__doc__ or ""), keys(parameters_of(kind)))
 
 
 def inner_tables(outer: type, prefix: str = "") -> Iterator[tuple[str, type]]:

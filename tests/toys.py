@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 import slidebox
 from slidebox import Descriptor, Lattice, Sample, Window
+from slidebox.components import TrainingData
 
 
 def photo(width=160, height=200):
@@ -86,3 +87,8 @@ def blobs(count=300, width=20, seed=0):
     )
     rows = (rows / np.sqrt(width) + 2).astype(np.float32)
     return slidebox.TrainingSet(rows, positive, np.arange(count) // 2)
+
+
+def toy_data(samples, jobs=1, **overrides):
+    spec = toy_spec(**overrides)
+    return TrainingData(pipeline=spec.pipeline, samples=samples, settings=spec.training, jobs=jobs)

@@ -52,11 +52,11 @@ def per_image(task, images, detector, peer):
 
 def on_test_images(person, face):
     header("On one thread, for an image", "slidebox", "OpenCV", "Ratio")
-    paths = slidebox.list_images(data_folder() / "INRIAPerson/Test/pos")[::3]
+    paths = slidebox.images.list_images(data_folder() / "INRIAPerson/Test/pos")[::3]
     shrink = partial(cv2.resize, dsize=(640, 480), interpolation=cv2.INTER_AREA)
-    photos = [shrink(slidebox.read_image(path)) for path in paths]
+    photos = [shrink(slidebox.images.read_image(path)) for path in paths]
     per_image("`person`, INRIA's test photos at 640x480", photos, person, their_people)
-    paths = slidebox.list_images(data_folder() / "faces/test_scenes/test_jpg")
+    paths = slidebox.images.list_images(data_folder() / "faces/test_scenes/test_jpg")
     scans = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
     per_image("`face`, the CMU+MIT images", scans, face, their_faces)
 

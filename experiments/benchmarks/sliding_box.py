@@ -13,6 +13,7 @@ from attrs import evolve
 from timing import data_folder, header, race, versus
 
 import slidebox
+from slidebox_plugins.scanners.volumes.ablations import effort_with
 
 EXPERIMENTS = Path(__file__).parents[1]
 
@@ -26,7 +27,9 @@ def model_and_test_data(name, model):
 
 def terrace(model):
     detector, samples = model_and_test_data("terrace-sliding-box.toml", model)
-    frames, _ = slidebox.read_views(max(samples, key=lambda sample: len(sample.boxes)).image)
+    frames, _ = slidebox.multiview.read_views(
+        max(samples, key=lambda sample: len(sample.boxes)).image
+    )
     cv2.setNumThreads(1)
     hog = cv2.HOGDescriptor()
     hog.setSVMDetector(hog.getDefaultPeopleDetector())
@@ -42,8 +45,9 @@ def terrace(model):
 
 def room(model):
     detector, samples = model_and_test_data("room-heads.toml", model)
-    protocol = slidebox.structure("moda", slidebox.Protocol)
-    efforts = slidebox.recall_against_work(detector, samples, protocol, jobs=1)
+    protocol = slidebox.structure("moda", slidebox.evaluation.Protocol)
+    scanners = detector.pipeline.scanner.with_other_focus()
+    efforts = [effort_with(each, detector, samples, protocol, jobs=1) for each in scanners]
     whole = efforts[0]
     print("\n| Focus threshold | Boxes | Times fewer | Recall | Precision |\n|---|--:|--:|--:|--:|")
     own = detector.pipeline.scanner.focus.cut(detector.pipeline.scanner.site.finder)

@@ -24,7 +24,7 @@ def timed(name, boxes, scores):
     table = {"name": name} | ({"measure": "union"} if name == "greedy" else {})
     sides = [partial(slidebox.structure(table, slidebox.Suppressor).suppress, boxes, scores)]
     if name == "greedy" and len(boxes) * len(sides[0]()[0]) < MOST_PAIRS:
-        rectangles = np.hstack([boxes[:, :2], slidebox.sizes(boxes)])
+        rectangles = np.hstack([boxes[:, :2], slidebox.boxes.sizes(boxes)])
         sides.append(partial(cv2.dnn.NMSBoxes, rectangles, scores.astype(np.float32), 0, 0.5))
     return cell(*race(*sides, seconds=0.5))
 

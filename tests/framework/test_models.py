@@ -50,7 +50,7 @@ def test_a_saved_model_detects_the_same_and_saves_the_same(detector, model, tmp_
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda _, manifest: manifest.update(format=2), "Upgrade slidebox"),
+        (lambda _, manifest: manifest.update(format=3), "Upgrade slidebox"),
         (lambda _, manifest: manifest.update(threshold="high"), "threshold"),
         (
             lambda _, manifest: manifest["spec"]["descriptor"].update(name="os.system"),

@@ -5,7 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 import slidebox
-from slidebox import SlideboxError, registry
+import slidebox.registry as registry
+from slidebox import SlideboxError
 from slidebox.cli.app import app
 
 PLUGIN = '''

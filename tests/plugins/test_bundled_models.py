@@ -35,7 +35,7 @@ def test_person_finds_people_in_held_out_photos(data, grey):
     samples = slidebox.read_sources([slidebox.Source("INRIAPerson/Test/annotations")], data)[::8]
     detector, hits, found = slidebox.load("person"), 0, 0
     for sample in samples:
-        pixels = slidebox.read_image(sample.image)
+        pixels = slidebox.images.read_image(sample.image)
         boxes = detector.detect(pixels[..., 1] if grey else pixels).boxes
         hits, found = hits + (iou(sample.boxes, boxes) > 0.5).any(axis=1).sum(), found + len(boxes)
     assert hits > 0.7 * sum(len(sample.boxes) for sample in samples) and hits > 0.85 * found
@@ -44,3 +44,10 @@ def test_person_finds_people_in_held_out_photos(data, grey):
 def test_a_misspelt_name_gets_the_nearest():
     with pytest.raises(SlideboxError, match="Did you mean 'person'"):
         slidebox.load("persons")
+
+
+def test_a_scan_takes_and_gives_the_models_own_scores():
+    face, photo = slidebox.load("face"), skimage.data.astronaut()
+    boxes, scores = face.scan(photo)
+    assert len(face.scan(photo, face.threshold)[0]) == len(boxes) > len(face.detect(photo)) > 0
+    assert scores.min() >= face.threshold

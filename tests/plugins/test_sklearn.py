@@ -8,6 +8,7 @@ from sklearn.utils import all_estimators
 
 import slidebox
 from slidebox import Rows, SlideboxError
+from slidebox.components import StagedDetector
 from slidebox.testing import conformance
 from slidebox_plugins.classifiers.sklearn_classifier import SklearnClassifier
 from slidebox_plugins.estimators.storage import SCHEMA, to_arrays
@@ -111,7 +112,7 @@ def test_a_model_file_keeps_both_parts(tmp_path):
     )
     projection = spec.reducer.fit(EXAMPLES)
     reduced = slidebox.TrainingSet(projection.apply(ROWS), POSITIVE, EXAMPLES.groups)
-    detector = slidebox.Detector(
+    detector = StagedDetector(
         pipeline=spec.pipeline, projection=projection, scorer=spec.classifier.fit(reduced)
     )
     detector.save(tmp_path / "model.slidebox")

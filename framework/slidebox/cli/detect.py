@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs, Model, Scheduler
+from slidebox.cli.options import Jobs, Model, Range, Scheduler
 from slidebox.cli.printing import Layout, print_detections
 from slidebox.support.errors import SlideboxError
 
@@ -25,14 +25,23 @@ def detect(
     draw: Annotated[Path | None, Option(help="A folder for copies with the boxes drawn.")] = None,
     min_size: Annotated[float | None, Option(help="The smallest height, in pixels.")] = None,
     max_size: Annotated[float | None, Option(help="The largest height, in pixels.")] = None,
+    range: Range = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Find objects in images and videos."""
     detector = slidebox.load(model)
     results = slidebox.detect(
-        detector, inputs, threshold, min_size, max_size, draw, jobs, scheduler, fork=True
+        detector,
+        inputs,
+        threshold,
+        min_size,
+        max_size,
+        draw,
+        jobs,
+        scheduler,
+        fork=True,
+        range=range,
     )
-    dimensions = detector.pipeline.scanner.dimensions
-    if failures := print_detections(results, layout, detector.labels, dimensions):
+    if failures := print_detections(results, layout, detector):
         raise SlideboxError(f"{failures} of the inputs failed.")

@@ -44,7 +44,7 @@ def check(
     """Count labels, list their problems, and draw multi-view data into each view."""
     found = slidebox.check(labels, split, format, draw, jobs)
     print(f"Format: {found.format}")
-    unit = "Instants" if len(found.sizes) == 3 else "Images"
+    unit = "Instants" if "Z" in found.sizes else "Images"
     print(f"{unit}: {found.images}, {found.without_objects} of them without objects")
     counts = ", ".join(f"{count} {printable(name)}" for name, count in found.objects.items())
     print(f"Objects: {counts or 'none'}; {found.ignored} ignored")

@@ -13,3 +13,7 @@ Split = Annotated[str | None, Option(help="One of the data set's own splits.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster: tcp://HOST:8786.")
 ]
+Range = Annotated[
+    tuple[float, float] | None,
+    Option(metavar="LOW HIGH", help="The pixel values to read as black and as white."),
+]

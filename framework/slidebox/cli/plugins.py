@@ -3,11 +3,15 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 import slidebox
+from slidebox.support.progress import log
+
+if TYPE_CHECKING:
+    from slidebox.commands.plugins import ComponentInfo
 
 app = Typer()
 
@@ -32,7 +36,7 @@ def plugins(
 def new_plugin(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the package goes.")],
     kind: Annotated[
-        str, Option(help="descriptor, reducer, classifier, scanner, suppressor or format.")
+        str, Option(help="descriptor, reducer, classifier, scanner, suppressor, stage or format.")
     ],
     name: Annotated[
         str | None, Option(help="The component's name in specs; the folder's if left out.")
@@ -41,10 +45,10 @@ def new_plugin(
     """Start a package with one working component and its tests."""
     for path in slidebox.new_plugin(folder, kind, name):
         print(path)
-    slidebox.log.info("The README.md says how to install, test and run it.")
+    log.info("The README.md says how to install, test and run it.")
 
 
-def print_plugins(components: Sequence["slidebox.ComponentInfo"], in_full: bool) -> None:
+def print_plugins(components: Sequence["ComponentInfo"], in_full: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 

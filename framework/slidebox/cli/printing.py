@@ -11,13 +11,13 @@ from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import slidebox
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable, spreadsheet_text
 from slidebox.support.progress import log
 
 if TYPE_CHECKING:
-    from slidebox import Detections, Searched
+    from slidebox import Detections, Detector
+    from slidebox.commands.search import Searched
 
     Results = Iterable[tuple[Searched, Detections]]
 
@@ -29,11 +29,9 @@ class Layout(StrEnum):
     COCO = "coco"
 
 
-def print_detections(
-    results: Iterable[Searched], layout: Layout, labels: Sequence[str], dimensions: int = 2
-) -> int:
-    """Print results as they come, and count the inputs that failed. `labels` are the model's."""
-    if layout == Layout.COCO and dimensions != 2:
+def print_detections(results: Iterable[Searched], layout: Layout, detector: Detector) -> int:
+    """Print results as they come, and count the inputs that failed."""
+    if layout == Layout.COCO and not detector.geometry.planar:
         raise SlideboxError("COCO has no 3D boxes. Choose table, jsonl or csv.")
     failures = 0
 
@@ -49,8 +47,8 @@ def print_detections(
     printers: dict[Layout, Callable[[Results], None]] = {
         Layout.TABLE: _table,
         Layout.JSONL: _jsonl,
-        Layout.CSV: partial(_csv, axes="xyz"[:dimensions]),
-        Layout.COCO: partial(_coco, labels=labels),
+        Layout.CSV: partial(_csv, columns=detector.geometry.columns),
+        Layout.COCO: partial(_coco, labels=detector.labels),
     }
     printers[layout](successes())
     return failures
@@ -60,21 +58,21 @@ def _table(results: Results) -> None:
     for searched, found in results:
         print(f"{printable(searched.source)}: {len(found)} found")
         for record in found.records():
-            digits = len(record["box"]) // 3  # one more in 3D, where the unit may be a metre
+            digits = 1 if found.geometry.planar else 2  # in 3D, the unit may be a metre
             box = " ".join(f"{value:8.{digits}f}" for value in record["box"])
             print(f"  {printable(record['label'])}  score {record['score']:6.2f}  box {box}")
 
 
 def _jsonl(results: Results) -> None:
     for searched, found in results:
-        print(slidebox.detections_line(searched.source, found), end="")
+        print(found.json_line(searched.source), end="")
 
 
-def _csv(results: Results, axes: str) -> None:
+def _csv(results: Results, columns: Sequence[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table is data, so no name may be escaped
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["source", "label", "score", *(axis + end for end in "12" for axis in axes)])
+    writer.writerow(["source", "label", "score", *columns])
     for searched, found in results:
         for record in found.records():
             texts = map(spreadsheet_text, (searched.source, record["label"]))

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs, Labels, Output, Split
-from slidebox.reports.words import counted
+from slidebox.cli.options import Jobs, Labels, Output, Range, Split
 from slidebox.support.escaping import printable
+from slidebox.support.words import counted
 
 if TYPE_CHECKING:
-    from slidebox import Fitted
+    from slidebox.planning.fitting import Fitted
 
 app = Typer()
 
@@ -28,10 +28,11 @@ def train(
     ] = None,
     split: Split = None,
     spec: Annotated[Path | None, Option(help="Train by this spec, and choose nothing.")] = None,
+    range: Range = None,
     jobs: Jobs = None,
 ) -> None:
     """Train a detector on labelled images, with settings chosen from the labels."""
-    learned = slidebox.train(labels, output, label or (), split, spec, jobs)
+    learned = slidebox.train(labels, output, label or (), split, spec, jobs, range)
     for part, file in zip_longest(learned.parts, learned.spec_files):
         print(printable(part.detector.label))
         for name, text in {**_choices(part), **_figures(part), "Spec": str(file or spec)}.items():
@@ -43,7 +44,7 @@ def train(
 
 def _choices(part: Fitted) -> dict[str, str]:
     spec, training = part.spec, part.spec.training
-    scanner = slidebox.unstructure(spec.scanner)
+    scanner = slidebox.components.unstructure(spec.scanner)
     least, most = scanner.get("min_size"), scanner.get("max_size")
     copies = f"{training.jitter} varied copies of each box" if training.jitter else "no copies"
     return {
@@ -54,7 +55,7 @@ def _choices(part: Fitted) -> dict[str, str]:
         if least and most
         else "as the window, and up",
         "Method": f"{spec.descriptor.name} and {spec.classifier.name}"
-        + (", with box refinement" if spec.refine else ""),
+        + "".join(f", then {stage.name}" for stage in spec.stages),
         "Positives": f"{copies}, {'also' if training.mirror else 'not'} mirrored",
         "Negatives": f"up to {training.max_negatives}, with {training.rounds} rounds of mining",
         "Threshold": f"{part.detector.threshold:.2f}",

@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from slidebox.cameras.drawing import draw_views
-from slidebox.cameras.views import Views, read_views
-from slidebox.core.boxes import sizes
+from slidebox.boxes.aligned import sizes
+from slidebox.core.sample import Sample
 from slidebox.data.format import DataFormat
-from slidebox.data.sample import Sample
 from slidebox.data.sources import read_samples, recognise
 from slidebox.data.summary import ClassSummary, summarise
 from slidebox.images.decode import read_image
+from slidebox.multiview.scanning import Volumes
+from slidebox.multiview.views import Views, read_views
 from slidebox.reports.drawing import drawn_file
-from slidebox.specs.structure import structure
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
+from slidebox.tables import structure
 
 DRAWN = 6
 
@@ -70,7 +70,7 @@ def check(
     if not boxes:
         problems.append(f"{path} has no labelled object.")
     sound = [sample for sample, fault in zip(samples, faults, strict=True) if not fault]
-    instants = [sample for sample in sound if isinstance(sample.image, Views)]
+    instants = [sample for sample in sound if isinstance(sample.geometry, Volumes)]
     names = (str(name) or "object" for sample in samples for name in sample.labels[~sample.ignored])
     return Checked(
         format=reader.name,
@@ -79,7 +79,7 @@ def check(
         objects=dict(sorted(Counter(names).items())),
         ignored=sum(int(sample.ignored.sum()) for sample in samples),
         sizes=_spread(sizes(np.vstack(boxes))) if boxes else {},
-        classes=summarise(samples) if boxes and boxes[0].shape[1] == 4 else {},
+        classes=summarise(samples) if boxes and samples[0].geometry.planar else {},
         problems=problems,
         drawings=_draw(instants, Path(draw)) if draw and instants else [],
     )
@@ -102,6 +102,6 @@ def _draw(instants: Sequence[Sample], path: Path) -> list[Path]:
     """From the start of the data to its end, in case a camera was moved."""
     chosen = np.unique(np.linspace(0, len(instants) - 1, DRAWN).round().astype(int))
     named = {f"instant-{index + 1}.jpg": instants[index] for index in chosen}
-    files = {name: drawn_file(draw_views(s.image, s.boxes), name) for name, s in named.items()}
+    files = {name: drawn_file(s.geometry.draw(s.image, s.boxes), name) for name, s in named.items()}
     OutputFolder(path).write(files)
     return [path / name for name in files]

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from slidebox.core.converter import Converter
-from slidebox.core.detector import Detector
-from slidebox.models.reading import as_detector
-from slidebox.specs.structure import structure
+from slidebox.detectors.converter import Converter
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.loading import as_detector
 from slidebox.support.outputs import refuse_to_replace, write_whole
+from slidebox.tables import structure
 
 
 def import_model(

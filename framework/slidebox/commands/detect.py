@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from attrs import evolve
 
-from slidebox.cameras.instants import list_instants
 from slidebox.commands.inputs import expand_folders
 from slidebox.commands.search import (
     Answer,
@@ -20,11 +19,13 @@ from slidebox.commands.search import (
     search_still,
     search_video,
 )
-from slidebox.core.detector import Detector
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.loading import as_detector, model_from_bytes
 from slidebox.images.opening import count_pages
+from slidebox.images.range import PixelRange
 from slidebox.images.video import is_video
-from slidebox.models.reading import as_detector, model_from_bytes
-from slidebox.models.writing import model_bytes
+from slidebox.multiview.instants import list_instants
+from slidebox.multiview.scanning import Volumes
 from slidebox.reports.drawing import drawing_names
 from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
@@ -52,6 +53,7 @@ def detect(
     jobs: int | None = None,
     scheduler: str | None = None,
     fork: bool = False,
+    range: tuple[float, float] | None = None,
 ) -> Iterator[Searched]:
     """Search each image, page or frame in turn.
 
@@ -68,15 +70,17 @@ def detect(
     goes by the name of its first frame.
     """
     detector = as_detector(model)
+    detector = evolve(detector, pixel_range=PixelRange(*range)) if range else detector
     given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
-    if rig := detector.pipeline.scanner.rig:
+    rig = detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
+    if rig:
         paths = list_instants(given, len(rig.cameras))
     else:
         paths = [(path,) for path in expand_folders(given, Path(draw) if draw else None)]
     folder = OutputFolder(Path(draw)) if draw else None
     pages = {} if rig else _page_counts([path for (path,) in paths])
     # A file of several pages is listed once for each, since each has a drawing of its own.
-    listed = [frames for frames in paths for _ in range(pages.get(frames[0]) or 1)]
+    listed = [each for frames in paths for each in [frames] * (pages.get(frames[0]) or 1)]
     names = drawing_names([frames[0] for frames in paths], pages) if folder else []
     if folder:
         folder.claim(names)
@@ -130,7 +134,7 @@ def _on_cluster(
         from distributed import KilledWorker
 
         # A task, because data that is scattered is lost with the worker that holds it.
-        model = client.submit(bytes, model_bytes(detector))
+        model = client.submit(bytes, detector.to_bytes())
         batches = [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
         task = partial(_search_batch, options, Path.cwd())
         futures = client.map(task, batches, model=model, pure=False)

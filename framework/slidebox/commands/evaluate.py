@@ -7,21 +7,20 @@ from typing import Any
 
 from attrs import evolve
 
-from slidebox.core.detector import Detector
-from slidebox.data.sample import Sample, object_classes
+from slidebox.core.sample import Sample, object_classes
+from slidebox.data.recorded import read_detections
+from slidebox.data.source import Source
 from slidebox.data.sources import choose_label, read_sources
-from slidebox.evaluation.jsonl import read_detections
-from slidebox.evaluation.protocol import Protocol, Trial
-from slidebox.evaluation.trials import assess, require_objects, run_trial
-from slidebox.models.reading import as_detector
-from slidebox.specs.spec import Evaluation, Source
-from slidebox.specs.structure import structure
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.loading import as_detector
+from slidebox.evaluation.assessment import assess, predict, require_objects
+from slidebox.evaluation.protocol import Predictions, Protocol
+from slidebox.specs.spec import Evaluation
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
 from slidebox.support.progress import log
+from slidebox.tables import structure
 
-DEFAULT_PROTOCOLS = {2: ("voc", "miss-rate"), 3: ("moda", "per-view")}
-"""By the dimensions of the labels."""
 NAMELESS = {"", "object"}
 
 
@@ -48,7 +47,7 @@ def evaluate(
     own_rules = detector.experiment.get("evaluation") if detector and not protocols else None
 
     samples = read_sources([Source(os.fspath(labels), split=split)], Path())
-    usual = DEFAULT_PROTOCOLS[samples[0].boxes.shape[1] // 2]
+    usual = samples[0].geometry.protocols
     rules = structure(own_rules or {"protocols": list(protocols or usual)}, Evaluation)
     asked = [label] if isinstance(label, str) else list(label or ())
     wanted = _wanted(samples, asked, str(labels))
@@ -58,13 +57,15 @@ def evaluate(
     known = set(detector.labels if detector else (n for f in found for n in f.labels.tolist()))
     renamed = _is_renamed(known, wanted, bool(asked))
     if detector:
-        trial = run_trial(detector, samples, jobs, "Detecting", rules.protocols)
+        predictions = predict(detector, samples, jobs, "Detecting", rules.protocols)
     else:
-        trial = Trial(samples, found, recorded_threshold=threshold)
+        predictions = Predictions(samples, found, recorded_threshold=threshold)
     if len(wanted) == 1:
-        return assess(trial if renamed else trial.of_class(wanted[0]), rules.protocols).metrics
+        return assess(
+            predictions if renamed else predictions.of_class(wanted[0]), rules.protocols
+        ).metrics
     classes = wanted if asked else sorted(known | set(wanted))
-    assessment = assess(evolve(trial, classes=tuple(classes)), rules.protocols)
+    assessment = assess(evolve(predictions, classes=tuple(classes)), rules.protocols)
     return assessment.metrics | {"classes": assessment.classes}
 
 

@@ -3,18 +3,14 @@
 import os
 from collections.abc import Sequence
 
-import numpy as np
-from attrs import evolve
-
-from slidebox.cameras.camera import Camera
-from slidebox.cameras.files import read_cameras
-from slidebox.cameras.views import Rig, Views
-from slidebox.core.detector import Detector
-from slidebox.core.pipeline import Pipeline
-from slidebox.data.sample import Sample
-from slidebox.models.reading import as_detector
-from slidebox.specs.structure import structure, unstructure
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.loading import as_detector
+from slidebox.multiview.camera import Camera, Vector
+from slidebox.multiview.files import read_cameras
+from slidebox.multiview.scanning import Lifter
+from slidebox.multiview.views import Rig
 from slidebox.support.errors import SlideboxError
+from slidebox.tables import structure
 
 
 def lift(
@@ -25,42 +21,41 @@ def lift(
     volume: str = "box",
     step: float | None = None,
     pool: str = "mean",
+    method: str = "pooled-scores",
 ) -> Detector:
-    """A multi-view detector that pools the scores of a 2D model over the views.
+    """Use a 2D model on a rig of cameras, with no training.
 
-    Only its scan is lifted, not a second look.
+    Parameters
+    ----------
+    model
+        A 2D detector, its file, or a bundled model's name.
+    cameras
+        The cameras, or the path of their calibration.
+    region
+        The low corner and then the high corner, in the calibration's units.
+    size
+        The object's extent in X, Y and Z.
+    volume, step, pool
+        Parameters of the method.
+    method
+        The name of a lifter.
 
-    `cameras` may be a calibration's path. `region` is the low corner and then the high corner,
-    and `size` the object's extent in X, Y and Z, in the calibration's units.
+    Returns
+    -------
+    Detector
+        It takes a list with an image from each camera, and gives volumes.
+
+    Examples
+    --------
+    >>> lifted = slidebox.lift("person", "cameras.toml", [-1, -1, 0, 1, 1, 1.8], [0.5, 0.5, 1.8])
+    >>> lifted.detect(["photo.jpg", "photo.jpg"]).boxes.shape[1]
+    6
     """
-    flat = as_detector(model).single()
-    if flat.pipeline.scanner.dimensions != 2:
+    flat = as_detector(model)
+    if not flat.geometry.planar:
         raise SlideboxError("Only a 2D model can be lifted.")
-    rig = Rig(read_cameras(cameras) if isinstance(cameras, str | os.PathLike) else tuple(cameras))
-    tables = unstructure(flat.pipeline)
-    single = {key: tables.pop(key) for key in ("classifier", "reducer") if key in tables}
-    corners = [float(value) for value in region]
-    tables |= {
-        "classifier": {"name": "pooled-views", "pool": pool, **single},
-        "scanner": {
-            "name": "sliding-box",
-            "volume": volume,
-            "region": [corners[:3], corners[3:]],
-            "size": [float(value) for value in size],
-            "step": step,
-        },
-        "suppressor": {"name": "distance", "radius": 1.5},
-    }
-    pipeline = structure(tables, Pipeline)
-    scanner = pipeline.scanner.prepared(
-        pipeline.descriptor, [Sample("", Views((), rig))], seed=0, jobs=1
-    )
-    pipeline = evolve(pipeline, scanner=scanner)
-
-    arrays = {"views": np.array(len(rig.cameras))}
-    for folder, fitted in (("reducer", flat.projection), ("classifier", flat.scorer)):
-        arrays |= {f"{folder}/{name}": a for name, a in (fitted.arrays() if fitted else {}).items()}
-    scorer = pipeline.classifier.restore(arrays, pipeline.feature_count)
-    # The 2D threshold is for the best window on a whole object, which few views give at once.
-    threshold = (flat.scorer.floor + flat.scorer.boundary) / 2
-    return Detector(pipeline=pipeline, scorer=scorer, label=flat.label, threshold=threshold)
+    cameras = read_cameras(cameras) if isinstance(cameras, str | os.PathLike) else tuple(cameras)
+    numbers = [float(value) for value in region]
+    corners = structure({"region": [numbers[:3], numbers[3:]]}, dict[str, tuple[Vector, Vector]])
+    lifter = structure({"name": method, "volume": volume, "step": step, "pool": pool}, Lifter)
+    return lifter.lift(flat, Rig(cameras, corners["region"]), [float(value) for value in size])

@@ -7,13 +7,13 @@ from collections import Counter
 
 import attrs
 
-from slidebox.core.component import BOUNDS
+from slidebox.core.component import BOUNDS, parameter_fields
 from slidebox.registry import Entry, installed
 from slidebox.specs.files import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
-from slidebox.specs.structure import describe_type, unstructure
 from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.progress import log
+from slidebox.tables import describe_type, unstructure
 
 
 @attrs.frozen
@@ -64,7 +64,7 @@ def parameters_of(table: type) -> list[ParameterInfo]:
         default = filled.get(field.name, field.default)
         return ParameterInfo(field.name, accepts, _as_written(default), text)
 
-    return [describe(field) for field in attrs.fields(table) if field.init]
+    return [describe(field) for field in parameter_fields(table).values()]
 
 
 def _as_written(default: object) -> str:

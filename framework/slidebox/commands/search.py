@@ -8,14 +8,13 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from attrs import frozen
 
-from slidebox.cameras.drawing import draw_views
-from slidebox.cameras.views import Views
 from slidebox.core.detections import Detections
-from slidebox.core.detector import Detector
+from slidebox.detectors.detector import Detector
 from slidebox.images.opening import read_pages, read_raster
+from slidebox.images.range import with_range
 from slidebox.images.raster import Raster
 from slidebox.images.video import Frame, read_frames, writing_frames
-from slidebox.reports.drawing import draw_detections, drawn_file
+from slidebox.reports.drawing import drawn_file
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
@@ -51,12 +50,13 @@ Answer: TypeAlias = tuple[Searched, bytes | None]
 
 def search_still(detector: Detector, options: Options, start: Path, item: Item) -> Answer:
     (source, *_), drawing = item
-    paths, rig = tuple(start / path for path in item[0]), detector.pipeline.scanner.rig
+    paths = tuple(start / path for path in item[0])
     try:
-        if not rig:
+        if detector.geometry.planar:
             return _search_raster(detector, options, str(source), read_raster(paths[0]), drawing)
-        found = detector.detect(paths, *options)
-        file = drawn_file(draw_views(Views(paths, rig), found.boxes), drawing) if drawing else None
+        frames = [with_range(path, detector.pixel_range) for path in paths]
+        found = detector.detect(frames, *options)
+        file = drawn_file(found.draw(frames), drawing) if drawing else None
     except SlideboxError as error:
         return _failure(source, error), None
     return Searched(str(source), found), file
@@ -96,8 +96,8 @@ def _search_raster(
     detector: Detector, options: Options, source: str, raster: Raster, drawing: str | None
 ) -> Answer:
     """The detector is given the file's own values, so that it can read them by its range."""
-    found = detector.detect(raster, *options)
-    file = drawn_file(draw_detections(raster, found), drawing) if drawing else None
+    found = detector.detect(image := with_range(raster, detector.pixel_range), *options)
+    file = drawn_file(found.draw(image), drawing) if drawing else None
     return Searched(source, found, size=(raster.values.shape[1], len(raster.values))), file
 
 
@@ -111,7 +111,7 @@ def search_video(
         found = detector.detect(frame.pixels, *options._replace(threads=1))
         if not drawing:
             return found, frame
-        return found, frame._replace(pixels=np.asarray(draw_detections(frame.pixels, found)))
+        return found, frame._replace(pixels=np.asarray(found.draw(frame.pixels)))
 
     try:
         with ExitStack() as stack:

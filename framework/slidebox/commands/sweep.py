@@ -10,10 +10,8 @@ from typing import Any
 
 from attrs import frozen
 
-from slidebox.commands.run import read_data
-from slidebox.reports.sweep import sweep_report
+from slidebox.runs import read_data
 from slidebox.specs.files import Overrides, SpecLike, data_folder, spec_title
-from slidebox.specs.structure import unstructure
 from slidebox.support.escaping import printable
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import thread_count
@@ -25,7 +23,9 @@ from slidebox.sweeps.identity import fingerprint, package_versions, run_key
 from slidebox.sweeps.jobs import Job, Outcome
 from slidebox.sweeps.local import run_here
 from slidebox.sweeps.plan import Plan, plan_sweep
+from slidebox.sweeps.report import sweep_report
 from slidebox.sweeps.results import Result, csv_text, table_rows
+from slidebox.tables import unstructure
 
 
 @frozen

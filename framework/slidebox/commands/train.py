@@ -6,10 +6,8 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from slidebox.core.detector import Detector
-from slidebox.core.ensemble import Ensemble
-from slidebox.data.sample import Sample, object_classes
-from slidebox.data.scenes import check_images
+from slidebox.core.sample import Sample, object_classes
+from slidebox.data.source import Source
 from slidebox.data.sources import (
     choose_label,
     class_names,
@@ -17,13 +15,16 @@ from slidebox.data.sources import (
     read_sources,
     recognise,
 )
-from slidebox.evaluation.trials import require_objects
-from slidebox.models.writing import claim_model, model_bytes
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.ensemble import Ensemble
+from slidebox.detectors.staged import StagedDetector
+from slidebox.evaluation.assessment import require_objects
+from slidebox.models.archive import claim_model
 from slidebox.planning.fitting import Fitted, fit_on_all, fit_once
 from slidebox.planning.plan import plan
 from slidebox.planning.spec_files import claim_spec, spec_paths, stamped
+from slidebox.runs import check_images
 from slidebox.specs.files import SpecLike, load_spec
-from slidebox.specs.spec import Source
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
 from slidebox.support.outputs import require_writable, write_whole
@@ -31,7 +32,7 @@ from slidebox.support.progress import log
 
 
 @frozen
-class Learned:
+class TrainedModel:
     """What `train` made."""
 
     detector: Detector
@@ -48,7 +49,8 @@ def train(
     split: str | None = None,
     spec: SpecLike | None = None,
     jobs: int | None = None,
-) -> Learned:
+    range: tuple[float, float] | None = None,
+) -> TrainedModel:
     """Train one model for `classes`, by default all. It goes to `out`, with its specs beside it.
 
     A `spec` replaces all that would be chosen from the labels. Its own sources are not used.
@@ -67,15 +69,18 @@ def train(
         log.info("The split '%s' is left out, so that it can measure the model.", tests[0])
         source = evolve(source, without=tests[0])
     samples = read_sources([source], Path())
-    if samples[0].boxes.shape[1] != 4:
+    if not samples[0].geometry.planar:
         raise SlideboxError(f"{path} is multi-view data, which `slidebox run` trains on.")
     wanted = [classes] if isinstance(classes, str) else list(classes)
     if not wanted and given and given.data.label:
-        wanted = [given.data.label]
+        label = given.data.label
+        wanted = [label] if isinstance(label, str) else list(label)
     names = _classes(samples, wanted, path)
     check_images(samples, given or load_spec({"window": {"size": [32, 32]}}), jobs)
 
     tasks = plan(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
+    if range:
+        tasks = [evolve(t, specs=[load_spec(s, {"range": range}) for s in t.specs]) for t in tasks]
     # A spec that is given may well lie where ours would go, and needs no copy.
     files = spec_paths(model, tasks) if model and not given else []
     for file in files:
@@ -94,8 +99,8 @@ def train(
         for file in files:
             claim_spec(file)
         specs = {file: stamped(part.spec) for file, part in zip(files, parts, strict=False)}
-        write_whole({model: model_bytes(detector), **specs})
-    return Learned(detector, parts, files)
+        write_whole({model: detector.to_bytes(), **specs})
+    return TrainedModel(detector, parts, files)
 
 
 def _classes(samples: Sequence[Sample], wanted: Sequence[str], path: Path) -> list[str]:
@@ -110,7 +115,7 @@ def _classes(samples: Sequence[Sample], wanted: Sequence[str], path: Path) -> li
     return names
 
 
-def _portable(detector: Detector) -> Detector:
+def _portable(detector: StagedDetector) -> StagedDetector:
     """Models are passed around, and should not tell where their owner keeps files."""
     data = dict(detector.experiment["data"])
     data["train"] = [table | {"path": Path(table["path"]).name} for table in data["train"]]

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from slidebox.core.component import Component
-from slidebox.core.features import Features
+from slidebox.core.features import Features, Shape
+from slidebox.core.splits import folds
 from slidebox.support.arrays import Array, Floats, Indices, Mask, stored_array
 from slidebox.support.errors import SlideboxError
 
@@ -19,45 +20,32 @@ class TrainingSet:
     rows: Floats
     positive: Mask
     groups: Indices
-    """The image that each row is from. Cross-validation must keep a group in one fold."""
+    """Rows of one image, or of near copies, share a group, which stays in one fold."""
     seed: int = 0
     rounds_left: int = 0
     """How many more fits may follow, for classifiers that start small."""
     jobs: int = 1
     """Threads to use. The result must not depend on it."""
-    views: int = 1
-    """A row is this many equal parts, one from each camera."""
-    aspects: Array | None = None
-    """(rows, views): how an object faces each view, from 1 (front) to -1 (rear), or NaN."""
+    shape: Shape = Factory(lambda self: {"feature": self.rows.shape[1]}, takes_self=True)
+    """The axes that a row was flattened from."""
+    poses: Array = Factory(lambda self: np.empty((len(self.rows), 0)), takes_self=True)
+    """For each row, what `Geometry.poses` knows of how its object is seen."""
 
     def subset(self, chosen: Indices | Mask) -> "TrainingSet":
-        rows, positive, groups = self.rows[chosen], self.positive[chosen], self.groups[chosen]
-        aspects = None if self.aspects is None else self.aspects[chosen]
-        return evolve(self, rows=rows, positive=positive, groups=groups, aspects=aspects)
+        """Only these rows."""
+        columns = ("rows", "positive", "groups", "poses")
+        return evolve(self, **{name: getattr(self, name)[chosen] for name in columns})
 
     def reduced(self, rows: Floats) -> "TrainingSet":
-        """The same examples after a reducer, which mixes the views into one."""
-        aspects = None if self.aspects is None else self.aspects[:, :1]
-        return evolve(self, rows=rows, views=1, aspects=aspects)
+        """The same examples after a reducer, which leaves no axes."""
+        return evolve(self, rows=rows, shape={"feature": rows.shape[1]})
 
     def folds(self, count: int) -> list[tuple[Indices, Indices]]:
-        """Rows to fit and rows to hold out. Copies of one object are never on both sides."""
-        from sklearn.model_selection import StratifiedGroupKFold
-
-        positive, groups, folds = self.positive, self.groups, []
-        images = min(len(np.unique(groups[side])) for side in (positive, ~positive))
-        if images > 1:
-            splitter = StratifiedGroupKFold(
-                min(count, images), shuffle=True, random_state=self.seed
-            )
-            folds = [
-                (fitted, held)
-                for fitted, held in splitter.split(self.rows, positive, groups)
-                if 0 < positive[held].sum() < positive.sum() and not positive[fitted].all()
-            ]
-        if not folds:
-            raise SlideboxError("Cross-validation needs objects, and background, from two images.")
-        return folds
+        """Rows to fit and rows to hold out."""
+        parts = folds(self.groups, self.positive, count)
+        if usable := [held for held in parts if not self.positive[~held].all()]:
+            return [(np.flatnonzero(~held), np.flatnonzero(held)) for held in usable]
+        raise SlideboxError("Cross-validation needs objects, and background, from two images.")
 
 
 class Scorer(ABC):

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
+
+from slidebox.support.errors import SlideboxError
 
 if TYPE_CHECKING:
     from slidebox.core.pipeline import Pipeline
@@ -49,6 +52,18 @@ class ParameterError(ValueError):
         return f"{self.key}: {self.reason}"
 
 
+@contextmanager
+def under_key(key: str) -> Iterator[None]:
+    """Put `key` in front of the path of whatever goes wrong."""
+    try:
+        yield
+    except ParameterError as error:
+        dot = "" if error.key.startswith("[") else "."
+        raise ParameterError(f"{key}{dot}{error.key}", error.reason) from None
+    except (ValueError, SlideboxError) as error:
+        raise ParameterError(key, str(error)) from None
+
+
 def parameter(
     default: Any = attrs.NOTHING,
     help: str = "",
@@ -70,3 +85,25 @@ def parameter(
                     raise ParameterError(field.name, reason)
 
     return attrs.field(default=default, validator=validate, metadata={"help": help, **bounds})
+
+
+def learned(default: Any = None) -> Any:
+    """An attrs field for what `fit` or `restore` fills in. It is no key in a spec."""
+    return attrs.field(default=default, eq=id, repr=False, metadata={"learned": True})
+
+
+def parameter_fields(table: type) -> dict[str, attrs.Attribute[Any]]:
+    """The fields that are keys in a spec."""
+    fields = attrs.fields(table)
+    return {field.name: field for field in fields if field.init and "learned" not in field.metadata}
+
+
+def components_in(value: Any) -> Iterator[Component]:
+    """Every component in a spec, a table or a list, inner ones too."""
+    if isinstance(value, Component):
+        yield value
+    if attrs.has(type(value)):
+        value = [getattr(value, key) for key in parameter_fields(type(value))]
+    value = list(value.values()) if isinstance(value, dict) else value
+    for item in value if isinstance(value, tuple | list) else ():
+        yield from components_in(item)

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 
-from slidebox.core.component import Component
 from slidebox.core.features import Features
+from slidebox.core.learner import Learner
 from slidebox.core.window import Lattice, Window
 from slidebox.support.arrays import Array, Floats, Planes
 
 
-class Descriptor(Component, ABC):
+class Descriptor(Learner, ABC):
     """Describes every window of an image at once.
 
     A window's features depend on its own pixels and `margin` more on each side, and on nothing

@@ -2,14 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from attrs import frozen
 
-from slidebox.support.arrays import Floats, Indices, Mask
+from slidebox.support.arrays import Floats, Indices
 
 BATCH_BYTES = 16 * 2**20
+
+Shape: TypeAlias = dict[str, int]
+"""The length of each axis by name, outermost first: {"row": 15, "column": 7, "channel": 36}."""
 
 
 class Addressed(NamedTuple):
@@ -37,6 +40,11 @@ class Features(ABC):
     def width(self) -> int:
         """The number of features of a window."""
 
+    @property
+    def shape(self) -> Shape:
+        """The axes that a row is flattened from."""
+        return {"feature": self.width}
+
     @abstractmethod
     def rows(self, indices: Indices) -> Floats:
         """Copy out these windows, as (len(indices), width)."""
@@ -63,20 +71,6 @@ class Features(ABC):
         """These windows only, for a later stage to look at."""
         return Computed(len(indices), self.width, lambda chosen: self.rows(indices[chosen]))
 
-    def split(self, count: int) -> Sequence["Features"]:
-        """The columns as `count` equal parts, one for each view."""
-        if count == 1:
-            return [self]
-        return [Rows(part) for part in np.hsplit(self.matrix(), count)]
-
-    def present(self) -> Mask:
-        """Which windows are there at all. A view that does not see one gives a row of zeros."""
-        return np.concatenate([batch.any(axis=1) for batch in self.batches()])
-
-    def scored_by(self, score: Callable[["Features"], Floats]) -> Floats:
-        """`score(self)`. Features that are picked from others hand those over, for speed."""
-        return score(self)
-
 
 @frozen(eq=False)
 class Rows(Features):
@@ -93,9 +87,6 @@ class Rows(Features):
 
     def rows(self, indices: Indices) -> Floats:
         return self.values[indices]
-
-    def split(self, count: int) -> Sequence[Features]:
-        return [Rows(part) for part in np.hsplit(self.values, count)]
 
     def dot(self, weights: Floats) -> Floats:
         return self.values @ weights
@@ -127,7 +118,7 @@ class Computed(Features):
 
 @frozen(eq=False)
 class SideBySide(Features):
-    """Several descriptions of the same windows, such as two descriptors or four camera views."""
+    """Several descriptions of the same windows, such as those of two descriptors."""
 
     parts: Sequence[Features]
 
@@ -140,10 +131,6 @@ class SideBySide(Features):
 
     def rows(self, indices: Indices) -> Floats:
         return np.hstack([part.rows(indices) for part in self.parts])
-
-    def split(self, count: int) -> Sequence[Features]:
-        fits = [part.width for part in self.parts] == [self.width // count] * count
-        return self.parts if fits else super().split(count)
 
     def dot(self, weights: Floats) -> Floats:
         total, start = np.zeros(len(self), np.float32), 0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from slidebox.core.features import Addressed, Features
+from slidebox.core.features import Addressed, Features, Shape
 from slidebox.core.window import Lattice
 from slidebox.kernels.filters import correlate
 from slidebox.kernels.jit import kernel
@@ -44,6 +44,10 @@ class Grid(Features):
     @property
     def width(self) -> int:
         return len(self.cells) * self.span[0] * self.span[1]
+
+    @property
+    def shape(self) -> Shape:
+        return {"row": self.span[1], "column": self.span[0], "channel": len(self.cells)}
 
     def rows(self, indices: Indices) -> Floats:
         places = np.arange(len(self))[indices]  # which checks them

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slidebox.core.boxes import centres, sizes, volumes
+from slidebox.boxes.aligned import centres
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.window import Lattice, Window
 from slidebox.images.picture import Border, Picture
@@ -19,14 +19,8 @@ def window_rows(
     mirror: bool = False,
     border: Border = "edge",
 ) -> Floats:
-    """The features of the window around each box, cut out with the context that a scan sees.
-
-    Nothing is stretched. A tall object is fitted by its height, since the width of an upright
-    thing varies most, and any other by its area.
-    """
-    width, height = window.object
-    tall = height >= 1.5 * width
-    steps = sizes(boxes)[:, 1] / height if tall else np.sqrt(volumes(boxes) / (width * height))
+    """The features of the window around each box, cut out with the context that a scan sees."""
+    steps = window.zooms(boxes)
     size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
     steps = steps[:, None] * (-1 if mirror else 1, 1)
     places = np.hstack([centres(boxes) - steps * size / 2, steps])

@@ -1,16 +1,19 @@
 """The five parts, before any training."""
 
+import math
 from typing import Any
 
+import numpy as np
 from attrs import fields, frozen
 
 from slidebox.core.classifier import Classifier
-from slidebox.core.component import Component, ParameterError, parameter
+from slidebox.core.component import Component, parameter, under_key
 from slidebox.core.descriptor import Descriptor
+from slidebox.core.features import Shape
 from slidebox.core.reducer import Reducer
 from slidebox.core.scanner import Scanner, Scene
 from slidebox.core.suppressor import Suppressor
-from slidebox.core.window import Window
+from slidebox.core.window import Lattice, Window
 
 
 @frozen(kw_only=True)
@@ -26,20 +29,27 @@ class Pipeline:
 
     def __attrs_post_init__(self) -> None:
         for key, part in self.parts().items():
-            try:
+            with under_key(key):
                 part.check(self)
-            except ParameterError as error:
-                raise ParameterError(f"{key}.{error.key}", error.reason) from None
-            except ValueError as error:
-                raise ParameterError(key, str(error)) from None
 
     def parts(self) -> dict[str, Component]:
+        """Each by its key in a spec."""
         values = {field.name: getattr(self, field.name) for field in fields(Pipeline)}
         return {key: value for key, value in values.items() if isinstance(value, Component)}
 
     @property
     def feature_count(self) -> int:
-        return self.scanner.view_count * self.descriptor.length(self.window)
+        """The length of a row of features."""
+        length = self.descriptor.length(self.window)
+        return math.prod(self.scanner.row_shape({"feature": length}).values())
+
+    @property
+    def feature_shape(self) -> Shape:
+        """The axes of a row of features."""
+        lattice = Lattice(self.window, self.descriptor.step, 1, 1)
+        blank = np.zeros((1, *lattice.extent(self.descriptor.margin)[::-1]), np.uint8)
+        return self.scanner.row_shape(self.descriptor.describe(blank, lattice).shape)
 
     def open(self, image: Any) -> Scene:
+        """An input, ready to be searched."""
         return self.scanner.open(image, self.window, self.descriptor)

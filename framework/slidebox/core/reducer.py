@@ -2,15 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from slidebox.core.classifier import Scorer, TrainingSet
+from slidebox.core.classifier import Classifier, Scorer, TrainingSet
 from slidebox.core.component import Component
 from slidebox.core.features import Features, Rows
-from slidebox.support.arrays import Array, Floats, stored_array
+from slidebox.support.arrays import Array, Floats, from_folder, in_folder, stored_array
 
 
 class Projection(ABC):
@@ -48,10 +47,33 @@ class Reducer(Component, ABC):
         """Rebuild a projection of `width` features. Check the arrays with `stored_array`."""
 
 
-def joined_scorer(fitted: Any) -> Scorer:
-    """The `projection`, if there is one, and the `scorer` of something fitted, in one."""
-    scorer: Scorer = fitted.projection.then(fitted.scorer) if fitted.projection else fitted.scorer
-    return scorer
+def fit_scorer(
+    reducer: Reducer | None, classifier: Classifier, examples: TrainingSet
+) -> tuple[Projection | None, Scorer]:
+    """Fit a reducer, if there is one, and a classifier on what it gives."""
+    projection = reducer.fit(examples) if reducer else None
+    reduced = examples.reduced(projection.apply(examples.rows)) if projection else examples
+    return projection, classifier.fit(reduced)
+
+
+def scorer_arrays(projection: Projection | None, scorer: Scorer) -> dict[str, Array]:
+    """What a model file keeps of `fit_scorer`."""
+    reduction = in_folder(projection.arrays(), "reducer") if projection else {}
+    return reduction | in_folder(scorer.arrays(), "classifier")
+
+
+def restore_scorer(
+    reducer: Reducer | None, classifier: Classifier, arrays: Mapping[str, Array], width: int
+) -> tuple[Projection | None, Scorer]:
+    """The inverse of `scorer_arrays`, for rows of `width` features."""
+    projection = reducer.restore(from_folder(arrays, "reducer"), width) if reducer else None
+    width = projection.width if projection else width
+    return projection, classifier.restore(from_folder(arrays, "classifier"), width)
+
+
+def joined_scorer(projection: Projection | None, scorer: Scorer) -> Scorer:
+    """One scorer of rows that are not yet reduced."""
+    return projection.then(scorer) if projection else scorer
 
 
 @frozen(eq=False)

@@ -1,8 +1,11 @@
 """The sliding window, and the positions that it takes."""
 
+import numpy as np
 from attrs import Factory, frozen
 
+from slidebox.boxes.aligned import sizes, volumes
 from slidebox.core.component import parameter
+from slidebox.support.arrays import Array, Boxes
 
 
 @frozen
@@ -16,6 +19,17 @@ class Window:
         at_least=1,
         at_most=2048,
     )
+
+    def zooms(self, boxes: Boxes) -> Array:
+        """How many times larger than the window's object each box is.
+
+        Nothing is stretched. A tall object is fitted by its height, since the width of an upright
+        thing varies most, and any other by its area.
+        """
+        width, height = self.object
+        if height >= 1.5 * width:
+            return np.asarray(sizes(boxes)[:, 1] / height)
+        return np.sqrt(volumes(boxes) / (width * height))
 
 
 @frozen

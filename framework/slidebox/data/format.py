@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from slidebox.core.component import Component
-from slidebox.data.sample import Sample
+from slidebox.core.sample import Sample
 
 
 class DataFormat(Component, ABC):

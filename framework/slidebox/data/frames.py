@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+from attrs import evolve
 
+from slidebox.core.sample import Sample
 from slidebox.data.labelled import Mark, labelled_image
-from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.images.opening import read_pages
 from slidebox.images.raster import as_image
@@ -32,16 +33,12 @@ def labelled_frames(
         mapped = np.memmap(spool, mode="r") if stored else b""
     for number in sorted(marks.keys() - stored.keys()):
         problems.append(f"{origin}: frame {number} is left out, since {file} ends before it.")
-    return [
-        labelled_image(
-            Path(f"{file}#{number}"),
-            marks[number],
-            origin,
-            problems,
-            pixels=np.ndarray(shape, dtype, mapped, start).view(kind),
-        )
-        for number, (start, shape, dtype, kind) in stored.items()
-    ]
+    samples = []
+    for number, (start, shape, dtype, kind) in stored.items():
+        name, pixels = Path(f"{file}#{number}"), np.ndarray(shape, dtype, mapped, start).view(kind)
+        sample = labelled_image(name, marks[number], origin, problems, pixels=pixels)
+        samples.append(evolve(sample, group=str(file)))
+    return samples
 
 
 def _frames(file: Path) -> Iterator[Array]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slidebox.core.boxes import share_inside, sizes
-from slidebox.data.sample import Sample
-from slidebox.images.decode import TURNED, read_header
+from slidebox.boxes.aligned import share_inside, sizes
+from slidebox.core.sample import Sample
+from slidebox.images.decode import read_header
+from slidebox.images.raster import TURNED
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.errors import SlideboxError
 

@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from slidebox.data.sample import Sample
+from slidebox.core.sample import Sample
 from slidebox.images.files import SUFFIXES, list_images
 from slidebox.support.errors import SlideboxError
 

@@ -6,22 +6,22 @@ from itertools import compress
 import numpy as np
 from attrs import evolve
 
-from slidebox.core.boxes import sizes
-from slidebox.data.sample import Sample
+from slidebox.boxes.aligned import sizes
+from slidebox.core.sample import Sample
 from slidebox.support.arrays import Array, Boxes, Mask
 
 ODD = 3.0
 """A box this many times wider or taller than its class's usual one is odd, if few are like it."""
 
 
-def aspects(boxes: Boxes) -> Array:
+def aspect_ratios(boxes: Boxes) -> Array:
     width, height = sizes(boxes).T
     return np.asarray(width / height)
 
 
 def of_shape(sample: Sample, least: float | None, below: float | None) -> Sample:
     """The sample with its boxes of other shapes ignored, so that they are not mined either."""
-    ratios = aspects(sample.boxes)
+    ratios = aspect_ratios(sample.boxes)
     other = (ratios < (least or 0)) | (ratios >= (below or np.inf))
     return evolve(sample, ignored=sample.ignored | other)
 
@@ -30,7 +30,7 @@ def odd_boxes(samples: Sequence[Sample]) -> list[str]:
     """A line for each box whose shape is far from that of the rest of its class."""
     classes: dict[str, list[tuple[str, Array]]] = {}
     for sample in samples:
-        if sample.boxes.shape[1] == 4 and not sample.crop:
+        if sample.geometry.planar and not sample.crop:
             for label, box in zip(sample.labels[~sample.ignored], sample.objects, strict=True):
                 classes.setdefault(str(label), []).append((sample.name, box))
     return [
@@ -42,7 +42,7 @@ def odd_boxes(samples: Sequence[Sample]) -> list[str]:
 
 
 def _odd(boxes: Boxes) -> Mask:
-    logs = np.log(aspects(boxes))
+    logs = np.log(aspect_ratios(boxes))
     ranked = np.sort(logs)
     alike = np.searchsorted(ranked, logs + 0.4) - np.searchsorted(ranked, logs - 0.4)
     far = np.abs(logs - np.median(logs)) > np.log(ODD)

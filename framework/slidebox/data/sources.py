@@ -7,13 +7,13 @@ from pathlib import Path
 
 from attrs import evolve
 
+from slidebox.core.sample import Sample, object_classes
 from slidebox.data.format import DataFormat
 from slidebox.data.names import LABEL_SUFFIXES
-from slidebox.data.sample import Sample, object_classes
 from slidebox.data.shapes import odd_boxes
+from slidebox.data.source import Source
 from slidebox.images.files import list_files
 from slidebox.registry import installed
-from slidebox.specs.spec import Source
 from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.escaping import printable
 from slidebox.support.progress import log

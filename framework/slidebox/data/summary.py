@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from slidebox.core.boxes import sizes
-from slidebox.data.sample import Sample, object_classes
-from slidebox.data.shapes import aspects
+from slidebox.boxes.aligned import sizes
+from slidebox.core.sample import Sample, object_classes
+from slidebox.data.shapes import aspect_ratios
 
 
 @frozen
@@ -27,7 +27,7 @@ def summarise(samples: Sequence[Sample]) -> dict[str, ClassSummary]:
     for name in sorted(object_classes(samples)):
         each = [sample.boxes[(sample.labels == name) & ~sample.ignored] for sample in samples]
         boxes, images = np.vstack(each), sum(bool(len(own)) for own in each)
-        table = np.column_stack([sizes(boxes), aspects(boxes)])
+        table = np.column_stack([sizes(boxes), aspect_ratios(boxes)])
         spreads = np.quantile(table, [0, 0.5, 1], axis=0).T.tolist()
         summaries[name or "object"] = ClassSummary(len(boxes), images, *spreads)
     return summaries

@@ -3,7 +3,7 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox.core.boxes import share_inside
+from slidebox.boxes.aligned import share_inside
 from slidebox.kernels.jit import kernel
 from slidebox.support.arrays import Array, Boxes, Indices, Mask
 

@@ -7,19 +7,18 @@ from typing import ClassVar
 import numpy as np
 from attrs import evolve, field, frozen
 
-from slidebox.core.boxes import iou, share_inside
 from slidebox.core.component import Component
 from slidebox.core.detections import Detections
-from slidebox.core.detector import Detector
-from slidebox.data.sample import Sample
+from slidebox.core.sample import Sample
+from slidebox.detectors.detector import Detector
+from slidebox.evaluation.counts import MatchCounts
 from slidebox.evaluation.matching import Matches, assign
-from slidebox.evaluation.tally import Tally
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
 
 @frozen(eq=False)
-class Trial:
+class Predictions:
     """Samples, with at least one object among them, and what was found in each."""
 
     samples: Sequence[Sample]
@@ -32,7 +31,7 @@ class Trial:
     """If any are named, a hit must be of its object's class. If none are, labels play no part."""
     recorded_threshold: float | None = None
     """The operating point of detections that were read from a file."""
-    tallies: dict["Protocol", Tally] = field(init=False, factory=dict)
+    counted_by: dict["Protocol", MatchCounts] = field(init=False, factory=dict)
 
     @property
     def objects(self) -> int:
@@ -46,7 +45,7 @@ class Trial:
     def crops(self) -> int:
         return sum(sample.crop for sample in self.samples)
 
-    def of_class(self, name: str) -> "Trial":
+    def of_class(self, name: str) -> "Predictions":
         """The objects and the detections of one class."""
         samples = [sample.of_classes(name) for sample in self.samples]
         found = self.found and [each[each.labels == name] for each in self.found]
@@ -94,12 +93,12 @@ class Protocol(Component, ABC):
     """False for protocols that score single windows themselves."""
 
     @abstractmethod
-    def measure(self, trial: Trial) -> Measures:
+    def measure(self, predictions: Predictions) -> Measures:
         """The protocol's figures."""
 
     def match(self, sample: Sample, found: Detections) -> Matches:
         """What counts as a hit. By default: best score first, each object once, at IoU 0.5."""
-        truth = assign(iou(found.boxes, sample.objects), 0.5)
+        truth = assign(sample.geometry.overlap(found.boxes, sample.objects), 0.5)
         return Matches.of(truth, found.boxes, sample.ignore_regions)
 
     def judge(self, sample: Sample, found: Detections, classes: Sequence[str] = ()) -> Matches:
@@ -119,18 +118,23 @@ class Protocol(Component, ABC):
             matches = self.match(sample, found)
         if sample.background:
             return matches
-        inside = share_inside(found.boxes, sample.objects)
-        around = share_inside(sample.objects, found.boxes).T
+        inside = sample.geometry.share_inside(found.boxes, sample.objects)
+        around = sample.geometry.share_inside(sample.objects, found.boxes).T
         elsewhere = np.maximum(inside, around).max(axis=1, initial=0) < 0.5
         return Matches(matches.truth, matches.ignored | (elsewhere & ~matches.hits))
 
-    def tally(self, trial: Trial) -> Tally:
-        """What the threshold is chosen on. It is counted once for each trial."""
-        if self not in trial.tallies:
-            trial.tallies[self] = self.count(trial)
-        return trial.tallies[self]
+    def judge_singly(self, sample: Sample, found: Detections) -> Array:
+        """1 for a hit, 0 for a false alarm and NaN for neither, as if each were the only one."""
+        each = [self.judge(sample, found[index : index + 1]) for index in range(len(found))]
+        return np.array([np.nan if one.ignored[0] else one.hits[0] for one in each], np.float64)
 
-    def count(self, trial: Trial) -> Tally:
-        pairs = zip(trial.samples, trial.require_found(), strict=True)
-        judged = [(f.scores, self.judge(sample, f, trial.classes)) for sample, f in pairs]
-        return Tally.of(judged, trial.objects, trial.crops)
+    def counts(self, predictions: Predictions) -> MatchCounts:
+        """What the threshold is chosen on. It is counted only once."""
+        if self not in predictions.counted_by:
+            predictions.counted_by[self] = self.count_matches(predictions)
+        return predictions.counted_by[self]
+
+    def count_matches(self, predictions: Predictions) -> MatchCounts:
+        pairs = zip(predictions.samples, predictions.require_found(), strict=True)
+        judged = [(f.scores, self.judge(sample, f, predictions.classes)) for sample, f in pairs]
+        return MatchCounts.of(judged, predictions.objects, predictions.crops)

@@ -1,1 +1,5 @@
 """From what users call an image to pixels at any position and scale."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

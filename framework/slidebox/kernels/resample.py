@@ -6,8 +6,8 @@ import numpy as np
 
 from slidebox.kernels import lanes
 from slidebox.kernels.filters import round_up, scratch
+from slidebox.kernels.gather import pick, plan_picks
 from slidebox.kernels.jit import inner_kernel, kernel
-from slidebox.kernels.picks import pick, plan_picks
 from slidebox.support.arrays import Array, Floats
 
 

@@ -7,13 +7,16 @@ import math
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from slidebox.models.manifest import MANIFEST
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.support.limits import MAX_MODEL_BYTES
+from slidebox.support.outputs import refuse_to_replace
 
 CHECKSUM = "sha256"
 
@@ -41,12 +44,13 @@ def unpack(path: Path | io.BytesIO) -> dict[str, bytes]:
         raise SlideboxError("it is cut short, damaged or not a model file") from None
 
 
-def has_member(path: Path, name: str) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return name in archive.namelist()
-    except (OSError, zipfile.BadZipFile):
-        return False
+def claim_model(path: Path) -> None:
+    """Refuse if saving there would replace anything but a model."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        if MANIFEST in archive.namelist():
+            return
+    if path.exists():
+        raise refuse_to_replace(path)
 
 
 def checksum(members: Mapping[str, bytes]) -> bytes:
@@ -59,12 +63,9 @@ def array_bytes(array: Array) -> bytes:
     return file.getvalue()
 
 
-def arrays_in(members: Mapping[str, bytes], folder: str) -> dict[str, Array]:
-    return {
-        name.removeprefix(f"{folder}/").removesuffix(".npy"): _array(name, content)
-        for name, content in members.items()
-        if name.startswith(f"{folder}/")
-    }
+def arrays_in(members: Mapping[str, bytes]) -> dict[str, Array]:
+    names = [name for name in members if name.endswith(".npy")]
+    return {name.removesuffix(".npy"): _array(name, members[name]) for name in names}
 
 
 def _array(name: str, content: bytes) -> Array:

@@ -6,36 +6,36 @@ from typing import Any
 
 from attrs import frozen
 
-from slidebox.core.calibration import Calibration
-from slidebox.core.second_look import Fusion
-from slidebox.specs.structure import unstructure
+from slidebox.core.platt import PlattScaling
+from slidebox.images.range import PixelRange
 from slidebox.support.errors import SlideboxError
+from slidebox.tables import unstructure
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "slidebox.json"
 
 
-@frozen
+@frozen(kw_only=True)
 class Manifest:
-    format: int
+    format: int = FORMAT_VERSION
     label: str
     threshold: float
     spec: dict[str, Any]
     packages: dict[str, str]
     """The version of each package that a part came from."""
-    calibration: Calibration | None = None
-    second_look: dict[str, Any] | None = None
-    """The pipeline whose features it reads."""
-    fusion: Fusion | None = None
+    cut: float | None = None
+    platt: PlattScaling | None = None
+    pixel_range: PixelRange | None = None
 
 
-@frozen
+@frozen(kw_only=True)
 class EnsembleManifest:
     """Each member's files are in a folder of their own, named by its number."""
 
-    format: int
+    format: int = FORMAT_VERSION
     threshold: float
     members: int
+    pixel_range: PixelRange | None = None
 
 
 def manifest_bytes(manifest: Manifest | EnsembleManifest) -> bytes:

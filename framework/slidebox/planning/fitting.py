@@ -1,19 +1,18 @@
 """Training one detector of a plan, and measuring it on images that it has not seen."""
 
-from collections.abc import Sequence
-
 from attrs import evolve, frozen
 
-from slidebox.core.detector import Detector
-from slidebox.data.sample import Sample
-from slidebox.evaluation.trials import assess
+from slidebox.detectors.staged import StagedDetector
+from slidebox.evaluation.assessment import assess
 from slidebox.planning.plan import Task
-from slidebox.planning.recipes import are_few
+from slidebox.planning.recipe import are_few
 from slidebox.specs.files import load_spec
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
-from slidebox.training.stages import cross_validate, fit, fit_all
-from slidebox.training.validation import hold_back, set_operating_point
+from slidebox.support.parallel import thread_count
+from slidebox.training.fit import cross_validate, fit, fit_all
+from slidebox.training.groups import folds_of, grouped, held_out
+from slidebox.training.threshold import set_operating_point
 
 PLENTY = 1000
 """With so many images of the object, those held back are not worth training again for."""
@@ -23,7 +22,7 @@ PLENTY = 1000
 class Fitted:
     """A detector, the spec that made it, and its figures on held-back images, if any could be."""
 
-    detector: Detector
+    detector: StagedDetector
     spec: Spec
     metrics: dict[str, float]
     folds: int = 0
@@ -44,30 +43,32 @@ def fit_on_all(task: Task, jobs: int | None) -> Fitted:
         return fit_once(task, jobs)
     if shown < 2:
         return _unmeasured(task, jobs)
-    if are_few(task.samples):
-        folds = _folds(task.samples, 2 if shown < 9 else 3)
+    first, few = task.specs[0], are_few(task.samples)
+    count = 3 if few and shown >= 9 else 2
+    samples = grouped(task.samples, first.data.held_together, count, thread_count(jobs))
+    if few:
+        folds = folds_of(samples, count)
         # Copies take most of the time. With still fewer, the threshold would come out too low.
         pilots = [load_spec(s, {"training.jitter": s.training.jitter // 2}) for s in task.specs]
     else:
-        folds, pilots = [hold_back(task.specs[0], task.samples)[1]], task.specs
+        folds, pilots = [held_out(samples, first.data.validation, first.seed)], task.specs
     try:
-        trials = [cross_validate(spec, task.samples, folds, task.label, jobs) for spec in pilots]
+        measured = [cross_validate(spec, samples, folds, task.label, jobs) for spec in pilots]
     except SlideboxError:  # the background was all held back; any other fault comes up again
         return _unmeasured(task, jobs)
-    protocols = task.specs[0].evaluation.protocols
-    merits = [assess(trial, protocols).metrics[protocols[0].headline] for trial in trials]
-    best = merits.index(min(merits) if protocols[0].lower_is_better else max(merits))
-    spec, trial = task.specs[best], trials[best]
+    protocols = first.evaluation.protocols
+    merits = [assess(each, protocols).merit for each in measured]
+    best = merits.index(max(merits))
+    spec, predictions = task.specs[best], measured[best]
     detector = fit_all(spec, task.samples, task.label, jobs)
-    trial = set_operating_point(spec, evolve(trial, detector=detector))
-    return Fitted(trial.require_detector(), spec, assess(trial, protocols).metrics, len(folds))
+    predictions = set_operating_point(spec, evolve(predictions, detector=detector))
+    return Fitted(
+        predictions.require_detector().single(),
+        spec,
+        assess(predictions, protocols).metrics,
+        len(folds),
+    )
 
 
 def _unmeasured(task: Task, jobs: int | None) -> Fitted:
     return Fitted(fit_all(task.specs[0], task.samples, task.label, jobs), task.specs[0], {})
-
-
-def _folds(samples: Sequence[Sample], count: int) -> list[list[Sample]]:
-    """Dealt by the number of objects, so that each gets its share."""
-    ranked = sorted(samples, key=lambda sample: -len(sample.objects))
-    return [ranked[start::count] for start in range(count)]

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 from attrs import evolve, frozen
 
-from slidebox.data.sample import Sample
+from slidebox.core.sample import Sample
 from slidebox.data.shapes import of_shape
+from slidebox.data.source import Source
 from slidebox.data.sources import of_class
-from slidebox.planning.geometry import shape_limits
-from slidebox.planning.recipes import candidates
+from slidebox.planning.recipe import Recipe
+from slidebox.planning.shapes import shape_limits
+from slidebox.registry import installed
 from slidebox.specs.files import load_spec
-from slidebox.specs.spec import Source, Spec
-from slidebox.specs.structure import unstructure
+from slidebox.specs.spec import Spec
+from slidebox.tables import unstructure
 
 SHARED_SCAN = 1.5
 """How much a class's range of sizes may grow at either end, for the sake of a shared scan."""
@@ -80,3 +82,9 @@ def _widened(spec: Spec, group: Sequence[Spec]) -> Spec:
         return spec
     least, most = _ranges(group).T.tolist()
     return load_spec(spec, {"scanner.min_size": min(least), "scanner.max_size": max(most)})
+
+
+def candidates(samples: Sequence[Sample]) -> list[Spec]:
+    """What the installed recipes propose, the cheapest first."""
+    recipes = sorted(installed().of_kind(Recipe), key=lambda recipe: recipe.cost)  # type: ignore[type-abstract]
+    return [spec for recipe in recipes if (spec := recipe().spec(samples))]

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import ImageDraw
 
-from slidebox.core.boxes import iou, sizes
-from slidebox.data.sample import Sample
+from slidebox.boxes.aligned import iou, sizes
+from slidebox.core.sample import Sample
 from slidebox.images.decode import viewable
 from slidebox.reports.blocks import Plot
-from slidebox.reports.subject import Subject
+from slidebox.reports.result import RunResult
 from slidebox.support.arrays import Array, Boxes
 
 FRAMES, SIDE = 240, 480
@@ -20,10 +20,10 @@ GREEN, RED = GREYS, GREYS + 1
 PALETTE = [*np.repeat(np.linspace(0, 255, GREYS).astype(int), 3).tolist(), 0, 230, 118, 255, 61, 61]
 
 
-def sliding_window(run: Subject) -> Iterator[Plot]:
+def sliding_window(run: RunResult) -> Iterator[Plot]:
     if "animation" not in run.spec.report.extras or not (run.is_of_images() and run.shown):
         return
-    whole = [sample for sample in run.trial.samples if not sample.crop]
+    whole = [sample for sample in run.predictions.samples if not sample.crop]
     if not whole:
         return
     # A large object means a coarse scale, with few enough windows to follow.
@@ -58,13 +58,13 @@ def sliding_window(run: Subject) -> Iterator[Plot]:
     yield Plot("sliding-window.gif", file.getvalue(), "The sliding window", caption)
 
 
-def _best_region(run: Subject, sample: Sample) -> tuple[Boxes, Array]:
+def _best_region(run: RunResult, sample: Sample) -> tuple[Boxes, Array]:
     """The part of the scan with the highest score on an object."""
 
     def scanned() -> Iterator[tuple[Boxes, Array]]:
-        for region in run.spec.open(sample.image).regions(None, None):
+        for region in run.detector.open(sample.image).scene().regions(None, None):
             windows = region()
-            scores = run.detector.calibrated(run.detector.window_scorer.score(windows.features))
+            scores = run.detector.reported(run.detector.window_scorer.score(windows.features))
             yield windows.boxes(np.arange(len(scores))), scores
 
     def merit(region: tuple[Boxes, Array]) -> float:

@@ -1,35 +1,16 @@
-"""Boxes drawn on images."""
+"""Drawings as files, and parts of images to show."""
 
 import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
-from slidebox.core.detections import Detections
-from slidebox.images.decode import ImageLike, viewable
+from slidebox.images.decode import ImageLike
 from slidebox.images.picture import Picture
 from slidebox.images.video import is_video
 from slidebox.support.arrays import Array
-
-COLOUR = "#00e676"
-
-
-def draw_detections(image: ImageLike, found: Detections) -> Image.Image:
-    """An upright RGB copy of the image, with each box, label and score."""
-    canvas = viewable(image)
-    pen, line = ImageDraw.Draw(canvas), max(1, round(max(canvas.size) / 400))
-    font = ImageFont.load_default(size=8 + 3 * line)
-    for record in reversed(found.records()):  # the best ends up on top
-        x1, y1, x2, y2 = record["box"]
-        pen.rectangle((x1, y1, x2, y2), outline=COLOUR, width=line)
-        text, corner = (
-            f"{record['label']} {record['score']:.2f}",
-            (max(x1, 0), max(y1 - 9 - 4 * line, 0)),
-        )
-        pen.text(corner, text, COLOUR, font, stroke_width=1, stroke_fill="black")
-    return canvas
 
 
 def drawing_names(paths: Sequence[Path], pages: Mapping[Path, int]) -> list[str]:

@@ -7,20 +7,20 @@ from attrs import evolve
 
 from slidebox.core.classifier import Scorer, TrainingSet
 from slidebox.core.features import Rows
-from slidebox.core.reducer import Reducer
+from slidebox.core.reducer import Reducer, fit_scorer, joined_scorer
 from slidebox.reports.blocks import Plot
 from slidebox.reports.plots import BLUE, ORANGE, as_svg, mark_values, new_axes
-from slidebox.reports.subject import Subject
-from slidebox.specs.structure import structure
+from slidebox.reports.result import RunResult
 from slidebox.support.arrays import Array, Indices, Mask
 from slidebox.support.progress import track
+from slidebox.tables import structure
 
 POINTS = 600
 """The most windows of each class in a scatter plot."""
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 
 
-def t_sne(run: Subject) -> Iterator[Plot]:
+def t_sne(run: RunResult) -> Iterator[Plot]:
     if "t-sne" not in run.spec.report.extras:
         return
     from sklearn.decomposition import PCA
@@ -35,7 +35,7 @@ def t_sne(run: Subject) -> Iterator[Plot]:
     yield Plot("t-sne.svg", _scatter(points, some.positive, "", ""), "t-SNE", caption)
 
 
-def first_components(run: Subject) -> Iterator[Plot]:
+def first_components(run: RunResult) -> Iterator[Plot]:
     if "components" not in run.spec.report.extras:
         return
     examples = run.trained.examples
@@ -50,15 +50,15 @@ def first_components(run: Subject) -> Iterator[Plot]:
         yield Plot(f"{name}.svg", svg, f"The first two components of {name.upper()}", caption)
 
 
-def learning_curve(run: Subject) -> Iterator[Plot]:
+def learning_curve(run: RunResult) -> Iterator[Plot]:
     if "learning-curve" not in run.spec.report.extras:
         return
     from sklearn.metrics import average_precision_score
 
     examples = evolve(run.trained.examples, rounds_left=0)
-    trials = [(fold, share) for fold in examples.folds(3) for share in SHARES]
+    fits = [(fold, share) for fold in examples.folds(3) for share in SHARES]
     results = []
-    for (fitted, held), share in track(trials, "Learning curve", len(trials)):
+    for (fitted, held), share in track(fits, "Learning curve", len(fits)):
         parts = examples.subset(_some(examples, fitted, share)), examples.subset(held)
         scorer = _fit(run, parts[0])
         merits = [average_precision_score(p.positive, scorer.score(Rows(p.rows))) for p in parts]
@@ -77,13 +77,9 @@ def learning_curve(run: Subject) -> Iterator[Plot]:
     yield Plot("learning-curve.svg", as_svg(axes), "Learning curve", caption)
 
 
-def _fit(run: Subject, examples: TrainingSet) -> Scorer:
+def _fit(run: RunResult, examples: TrainingSet) -> Scorer:
     pipeline = run.detector.pipeline  # with the values that a search chose
-    if pipeline.reducer is None:
-        return pipeline.classifier.fit(examples)
-    projection = pipeline.reducer.fit(examples)
-    reduced = examples.reduced(projection.apply(examples.rows))
-    return projection.then(pipeline.classifier.fit(reduced))
+    return joined_scorer(*fit_scorer(pipeline.reducer, pipeline.classifier, examples))
 
 
 def _some(examples: TrainingSet, among: Indices, share: float = 1, most: float = np.inf) -> Indices:

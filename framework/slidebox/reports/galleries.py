@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ImageDraw
 
-from slidebox.core.boxes import centres, sizes
+from slidebox.boxes.aligned import centres, sizes
 from slidebox.core.detections import Detections
-from slidebox.data.sample import Sample
+from slidebox.core.sample import Sample
 from slidebox.reports.blocks import Block, Gallery, Text, Thumbnail, encoded
 from slidebox.reports.drawing import cut_out
 from slidebox.reports.misses import Reason, reasons
-from slidebox.reports.subject import Subject
-from slidebox.reports.words import counted
+from slidebox.reports.result import RunResult
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.parallel import ordered_map
+from slidebox.support.words import counted
 
 SHOWN, SIDE = 12, 200
 MOST_EXPLAINED = 150
@@ -34,11 +34,11 @@ class Case(NamedTuple):
     """The labelled objects around a detection, or the detections around an object."""
 
 
-def detections(run: Subject) -> Iterator[Block]:
+def detections(run: RunResult) -> Iterator[Block]:
     hits: list[Case] = []
     false_alarms: list[Case] = []
     for sample, found in _pairs(run):
-        matches, kept = run.matcher.judge(sample, found), found.scores >= run.detector.threshold
+        matches, kept = run.judge(sample, found), found.scores >= run.detector.threshold
         for cases, mask in ((hits, matches.hits), (false_alarms, matches.false_alarms)):
             cases += [
                 Case(found.scores[i], sample, found.boxes[i], sample.objects)
@@ -60,7 +60,7 @@ def detections(run: Subject) -> Iterator[Block]:
         yield Gallery("Worst false alarms", caption, len(false_alarms), pictures)
 
 
-def misses(run: Subject) -> Iterator[Block]:
+def misses(run: RunResult) -> Iterator[Block]:
     images = [cases for pair in _pairs(run) if (cases := _missed(run, *pair))]
     total = sum(map(len, images))
     if not total:
@@ -72,15 +72,15 @@ def misses(run: Subject) -> Iterator[Block]:
         why = reasons(run.detector, run.matcher, sample, kept, boxes)
         return list(zip(why, cases, strict=True))
 
-    picks = np.linspace(0, len(images) - 1, min(len(images), MOST_EXPLAINED)).round().astype(int)
+    chosen = np.linspace(0, len(images) - 1, min(len(images), MOST_EXPLAINED)).round().astype(int)
     by_reason: dict[Reason, list[Case]] = defaultdict(list)
-    for explained in ordered_map(explain, [images[pick] for pick in picks], run.jobs):
+    for explained in ordered_map(explain, [images[index] for index in chosen], run.jobs):
         for reason, case in explained:
             by_reason[reason].append(case)
     ranked = sorted(by_reason.items(), key=lambda pair: -len(pair[1]))
     examined = sum(len(cases) for _, cases in ranked)
     yield Text(
-        f"{total:,} of {counted(run.trial.objects, 'object')} missed at the model's threshold"
+        f"{total:,} of {counted(run.predictions.objects, 'object')} missed at the model's threshold"
         + (f". Of the {examined:,} that were examined: " if examined < total else ": ")
         + ", ".join(f"{len(cases):,} {reason.title}" for reason, cases in ranked)
         + ". Yellow is the missed object, blue a detection nearby. Under each is the score that "
@@ -93,19 +93,19 @@ def misses(run: Subject) -> Iterator[Block]:
         yield Gallery(reason.title.capitalize(), reason.value, len(cases), pictures)
 
 
-def _pairs(run: Subject) -> Iterator[tuple[Sample, Detections]]:
-    return zip(run.trial.samples, run.trial.found or (), strict=True)
+def _pairs(run: RunResult) -> Iterator[tuple[Sample, Detections]]:
+    return zip(run.predictions.samples, run.predictions.found or (), strict=True)
 
 
-def _missed(run: Subject, sample: Sample, found: Detections) -> list[Case]:
-    matches, threshold = run.matcher.judge(sample, found), run.detector.threshold
+def _missed(run: RunResult, sample: Sample, found: Detections) -> list[Case]:
+    matches, threshold = run.judge(sample, found), run.detector.threshold
     scores, kept = np.full(len(sample.objects), -np.inf), found.boxes[found.scores >= threshold]
     scores[matches.truth[matches.hits]] = found.scores[matches.hits]
     missed = np.flatnonzero(scores < threshold)
     return [Case(scores[index], sample, sample.objects[index], kept) for index in missed]
 
 
-def _thumbnails(run: Subject, cases: list[Case], colour: str, others: str) -> list[Thumbnail]:
+def _thumbnails(run: RunResult, cases: list[Case], colour: str, others: str) -> list[Thumbnail]:
     shape = np.array(run.spec.window.object) + 0.7 * min(run.spec.window.object)
 
     def thumbnail(case: Case) -> Thumbnail:

@@ -5,10 +5,10 @@ from enum import Enum
 import numpy as np
 from attrs import evolve
 
-from slidebox.core.boxes import boxes_around, centres, intersections, iou, sizes
+from slidebox.boxes.aligned import boxes_around, centres, intersections, sizes
 from slidebox.core.detections import Detections
-from slidebox.core.detector import Detector
-from slidebox.data.sample import Sample
+from slidebox.core.sample import Sample
+from slidebox.detectors.staged import StagedDetector
 from slidebox.evaluation.protocol import Protocol
 from slidebox.support.arrays import Boxes
 
@@ -35,20 +35,17 @@ class Reason(Enum):
 
 
 def reasons(
-    detector: Detector, protocol: Protocol, sample: Sample, kept: Boxes, missed: Boxes
+    detector: StagedDetector, protocol: Protocol, sample: Sample, kept: Boxes, missed: Boxes
 ) -> list[Reason]:
     """For each of the `missed` objects. `kept` are the detections above the threshold."""
     if sample.crop:
         return [Reason.LOW_SCORE] * len(missed)
     # Only the scanner knows where it looks, and this is its cheap way of telling.
-    probes = detector.pipeline.open(sample.image).random_boxes(PROBES, np.random.default_rng(0))
+    probes = detector.open(sample.image).scene().random_boxes(PROBES, np.random.default_rng(0))
     heights = sizes(probes)[:, 1]
     # Scanning again is the costly part, and is needless with no detection near to give way to.
     crowded = intersections(boxes_around(centres(missed), 1.5 * sizes(missed)), kept).any()
     passed = detector.scan(sample.image, threads=1)[0] if crowded else kept[:0]
-    if detector.fusion and len(passed):  # the scan passed these on to the score that counts
-        near = passed[iou(passed, missed).max(axis=1) > 0.2]
-        passed = near[detector.score_boxes(sample.image, near) >= detector.threshold]
 
     def any_hit(boxes: Boxes, box: Boxes) -> bool:
         alone = evolve(sample, boxes=box, labels=[""], ignored=[False])

@@ -1,29 +1,17 @@
 """report.html: one file that needs nothing else, built from a list of sections."""
 
 import base64
-from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Sequence
 
 import jinja2
-from attrs import frozen
 
 from slidebox.reports.blocks import Block, Plot, Strip, Text
+from slidebox.reports.section import About, Section
 from slidebox.support.outputs import PLOTS
 from slidebox.support.parallel import one_blas_thread
 from slidebox.support.progress import log
 
-About = TypeVar("About")
-
 MEDIA = {"svg": "svg+xml", "png": "png", "gif": "gif", "jpg": "jpeg"}
-
-
-@frozen
-class Section(Generic[About]):
-    """A heading, and the functions that give what goes under it. An empty one is left out."""
-
-    title: str
-    parts: Sequence[Callable[[About], Iterable[Block]]]
-    applies: Callable[[About], bool] = lambda about: True
 
 
 def report_files(title: str, sections: Sequence[Section[About]], about: About) -> dict[str, bytes]:

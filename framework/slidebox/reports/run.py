@@ -3,21 +3,25 @@
 import inspect
 from collections.abc import Iterator
 
-from slidebox.reports import animation, examples, galleries, scores, training, weights, world
+from slidebox.core.component import components_in
+from slidebox.reports import animation, examples, galleries, scores, training, weights
 from slidebox.reports.blocks import Block, Cards, Cell, Code, Table, Text
 from slidebox.reports.curves import CURVES_FILE, curves_bytes
-from slidebox.reports.page import Section, report_files
-from slidebox.reports.subject import Subject
-from slidebox.reports.words import COUNTS, counted, figure_name, figure_text
+from slidebox.reports.page import report_files
+from slidebox.reports.result import RunResult
+from slidebox.reports.section import Reporting, Section
 from slidebox.specs.files import spec_text
 from slidebox.specs.spec import Spec
-from slidebox.specs.structure import unstructure
 from slidebox.support.escaping import worded
+from slidebox.support.words import COUNTS, counted, figure_name, figure_text
+from slidebox.tables import unstructure
 
 
-def run_report(title: str, run: Subject) -> dict[str, bytes]:
+def run_report(title: str, run: RunResult) -> dict[str, bytes]:
     """report.html, and the files in plots/."""
-    files = report_files(title, SECTIONS, run)
+    parts = components_in([run.detector.pipeline, run.detector.stages])
+    own = [each for part in parts if isinstance(part, Reporting) for each in part.report_sections()]
+    files = report_files(title, [*RESULTS, *own, *TRAINING], run)
     return files | ({CURVES_FILE: curves_bytes(run.shown.curves)} if run.shown else {})
 
 
@@ -27,12 +31,13 @@ def data_notes(*specs: Spec) -> Iterator[Text]:
     return (Text(note, warning=True) for note in sorted(notes - {""}))
 
 
-def _summary(run: Subject) -> Iterator[Block]:
+def _summary(run: RunResult) -> Iterator[Block]:
     spec, detector, seconds = run.spec, run.detector, run.metrics["seconds"]
     reduced = f", reduced to {detector.projection.width:,}" if detector.projection else ""
+    classes = ", ".join(f"“{label}”" for label in detector.labels)
     (width, height), parts = spec.window.size, ", ".join(p.name for p in spec.parts().values())
     yield Text(
-        f"Detects “{detector.label}” in a window of {width} by {height} pixels, with {parts}. "
+        f"Detects {classes} in a window of {width} by {height} pixels, with {parts}. "
         f"A window has {detector.pipeline.feature_count:,} features{reduced}. "
         f"Training took {seconds['training']:,.1f} seconds."
     )
@@ -43,8 +48,8 @@ def _summary(run: Subject) -> Iterator[Block]:
     yield Cards([(figure_name(name), figure_text(value)) for name, value in figures.items()])
     chosen = "chosen on validation images" if run.trained.validation else "the classifier's own"
     yield Text(
-        f"Measured on {counted(run.trial.objects, 'object')} in "
-        f"{counted(len(run.trial.samples), run.metrics['measured_on'] + ' image')}. "
+        f"Measured on {counted(run.predictions.objects, 'object')} in "
+        f"{counted(len(run.predictions.samples), run.metrics['measured_on'] + ' image')}. "
         f"Precision, recall and false alarms are at the threshold {detector.threshold:.2f}, "
         f"{chosen}."
     )
@@ -53,17 +58,17 @@ def _summary(run: Subject) -> Iterator[Block]:
     yield from data_notes(spec)
 
 
-def _spec(run: Subject) -> Iterator[Block]:
+def _spec(run: RunResult) -> Iterator[Block]:
     rows = []
-    for kind, part in run.detector.pipeline.parts().items():
+    for part in (*run.detector.pipeline.parts().values(), *run.detector.stages):
         table = unstructure(part)
         name, values = table.pop("name"), ", ".join(f"{k} = {worded(v)}" for k, v in table.items())
-        rows.append([Cell(text, number=False) for text in (kind.capitalize(), name, values)])
+        rows.append([Cell(text, number=False) for text in (part.kind.capitalize(), name, values)])
     yield Table(("Part", "Name", "Parameters"), rows)
     yield Code("The whole spec, with every default filled in", spec_text(run.spec))
 
 
-SECTIONS: list[Section[Subject]] = [
+RESULTS: list[Section[RunResult]] = [
     Section("Summary", [_summary]),
     Section(
         "Curves",
@@ -73,14 +78,13 @@ SECTIONS: list[Section[Subject]] = [
             scores.against_threshold,
             scores.score_histograms,
         ],
-        Subject.is_measured,
+        RunResult.is_measured,
     ),
-    Section("Detections", [galleries.detections], Subject.has_boxes_in_images),
-    Section("Misses", [galleries.misses], Subject.has_boxes_in_images),
-    Section("Detections in the views", [world.detections], Subject.has_volumes),
-    Section("Occupancy", [world.occupancy], Subject.has_volumes),
-    Section("Cameras and focus", [world.cameras, world.focus], Subject.has_volumes),
-    Section("What was learned", [weights.template, weights.components], Subject.is_of_images),
+    Section("Detections", [galleries.detections], RunResult.has_boxes_in_images),
+    Section("Misses", [galleries.misses], RunResult.has_boxes_in_images),
+]
+TRAINING: list[Section[RunResult]] = [
+    Section("What was learned", [weights.template, weights.components], RunResult.is_of_images),
     Section(
         "Training",
         [

@@ -10,27 +10,27 @@ from slidebox.evaluation.protocol import Curve
 from slidebox.reports.blocks import Plot
 from slidebox.reports.curves import curve_axes
 from slidebox.reports.plots import BLUE, GREEN, GREY, ORANGE, as_svg, logarithmic, new_axes, thinned
-from slidebox.reports.subject import Subject
+from slidebox.reports.result import RunResult
 from slidebox.support.arrays import Array
 
 DEVIATE_TICKS = np.array([1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8])
 
 
-def protocol_curves(run: Subject) -> Iterator[Plot]:
+def protocol_curves(run: RunResult) -> Iterator[Plot]:
     for index, curve in enumerate(run.shown.curves if run.shown else (), 1):
         yield Plot(f"curve-{index}.svg", as_svg(curve_axes([curve])), curve.title)
 
 
-def error_trade_off(run: Subject) -> Iterator[Plot]:
+def error_trade_off(run: RunResult) -> Iterator[Plot]:
     """ROC and DET need a count of negatives, which only windows have."""
-    tally = run.tally
-    if not tally.false_alarms.any():
+    counts = run.counts
+    if not counts.false_alarms.any():
         return
-    misses = 1 - tally.recall
+    misses = 1 - counts.recall
     if run.protocol.needs_detections:
-        rates, x_label = tally.false_alarms_per_image, "False alarms per image"
+        rates, x_label = counts.false_alarms_per_image, "False alarms per image"
     else:
-        rates, x_label = tally.false_alarms / tally.false_alarms[-1], "False positive rate"
+        rates, x_label = counts.false_alarms / counts.false_alarms[-1], "False positive rate"
         yield _roc(run, rates)
         yield _normal_deviates(run, rates, misses)
     # A protocol that has drawn this already, perhaps from more windows, has the last word.
@@ -41,16 +41,16 @@ def error_trade_off(run: Subject) -> Iterator[Plot]:
         yield Plot("det.svg", as_svg(axes), "DET, on log axes", caption)
 
 
-def _roc(run: Subject, rates: Array) -> Plot:
-    axes, recall = new_axes("False positive rate", "True positive rate"), run.tally.recall
+def _roc(run: RunResult, rates: Array) -> Plot:
+    axes, recall = new_axes("False positive rate", "True positive rate"), run.counts.recall
     axes.plot(np.append(0, thinned(rates)), np.append(0, thinned(recall)), color=BLUE)
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="Chance")
     return Plot("roc.svg", as_svg(axes), "ROC", "Object windows against background windows.")
 
 
-def _normal_deviates(run: Subject, rates: Array, misses: Array) -> Plot:
+def _normal_deviates(run: RunResult, rates: Array, misses: Array) -> Plot:
     # A rate of 0 is infinitely far away, so it is drawn at half of one error.
-    least = 0.5 / run.tally.false_alarms[-1], 0.5 / run.tally.objects
+    least = 0.5 / run.counts.false_alarms[-1], 0.5 / run.counts.objects
     x, y = (ndtri(v.clip(low, 1 - low)) for v, low in zip((rates, misses), least, strict=True))
     axes = new_axes("False positive rate (%)", "Miss rate (%)")
     axes.plot(thinned(x), thinned(y), color=BLUE)
@@ -61,11 +61,13 @@ def _normal_deviates(run: Subject, rates: Array, misses: Array) -> Plot:
     return Plot("det-normal.svg", as_svg(axes), "DET, on normal-deviate axes", caption)
 
 
-def _mark_points(run: Subject, axes: Axes, x: Array, y: Array) -> str:
+def _mark_points(run: RunResult, axes: Axes, x: Array, y: Array) -> str:
     """Mark the least cost and the model's threshold, and say what the first means."""
-    tally, cost = run.tally, run.spec.threshold.miss_cost
-    best = int(np.argmax(np.where(tally.can_cut, cost * tally.hits - tally.false_alarms, -np.inf)))
-    kept = int((tally.scores >= run.detector.threshold).sum())
+    counts, cost = run.counts, run.spec.threshold.miss_cost
+    best = int(
+        np.argmax(np.where(counts.can_cut, cost * counts.hits - counts.false_alarms, -np.inf))
+    )
+    kept = int((counts.scores >= run.detector.threshold).sum())
     for index, marker, colour, label in (
         (kept - 1, "o", GREY, "The model's threshold"),
         (best, "D", ORANGE, "Least cost"),
@@ -75,41 +77,41 @@ def _mark_points(run: Subject, axes: Axes, x: Array, y: Array) -> str:
             axes.plot(x[index], y[index], marker, color=colour, label=label, markersize=size)
     return (
         f"With a miss costing {cost:g} and a false alarm 1, "
-        f"the cost is least at a threshold of {tally.scores[best]:.2f}."
+        f"the cost is least at a threshold of {counts.scores[best]:.2f}."
     )
 
 
-def against_threshold(run: Subject) -> Iterator[Plot]:
-    tally, axes = run.tally, new_axes("Threshold", "")
-    if not len(tally.scores):
+def against_threshold(run: RunResult) -> Iterator[Plot]:
+    counts, axes = run.counts, new_axes("Threshold", "")
+    if not len(counts.scores):
         return
     for name, values, colour in (
-        ("Precision", tally.precision, BLUE),
-        ("Recall", tally.recall, ORANGE),
-        ("F-score", tally.f_score(), GREEN),
+        ("Precision", counts.precision, BLUE),
+        ("Recall", counts.recall, ORANGE),
+        ("F-score", counts.f_score(), GREEN),
     ):
-        axes.plot(thinned(tally.scores), thinned(values), color=colour, label=name)
+        axes.plot(thinned(counts.scores), thinned(values), color=colour, label=name)
     axes.axvline(run.detector.threshold, color=GREY, linestyle="--")
     axes.set_ylim(0, 1.02)
-    best = int(np.argmax(tally.f_score()))
+    best = int(np.argmax(counts.f_score()))
     caption = (
         f"The dashed line is the model's threshold. On these images F is highest, "
-        f"{tally.f_score()[best]:.3f}, at {tally.scores[best]:.2f}."
+        f"{counts.f_score()[best]:.3f}, at {counts.scores[best]:.2f}."
     )
     yield Plot("threshold.svg", as_svg(axes), "Figures against the threshold", caption)
 
 
-def score_histograms(run: Subject) -> Iterator[Plot]:
-    tally, axes = run.tally, new_axes("Score", "Count")
-    finite = np.isfinite(tally.scores)
+def score_histograms(run: RunResult) -> Iterator[Plot]:
+    counts, axes = run.counts, new_axes("Score", "Count")
+    finite = np.isfinite(counts.scores)
     if not finite.any():
         return
-    edges = np.histogram_bin_edges(tally.scores[finite], 40)
+    edges = np.histogram_bin_edges(counts.scores[finite], 40)
     names = ("Hits", "False alarms") if run.protocol.needs_detections else ("Objects", "Background")
-    totals = tally.hits, tally.false_alarms
+    totals = counts.hits, counts.false_alarms
     for name, total, colour in zip(names, totals, (BLUE, ORANGE), strict=True):
-        counts, _ = np.histogram(tally.scores, edges, weights=np.diff(total, prepend=0))
-        axes.stairs(counts, edges, fill=True, alpha=0.6, color=colour, label=name)
+        heights, _ = np.histogram(counts.scores, edges, weights=np.diff(total, prepend=0))
+        axes.stairs(heights, edges, fill=True, alpha=0.6, color=colour, label=name)
     axes.axvline(run.detector.threshold, color=GREY, linestyle="--")
     axes.set_yscale("log")
     axes.set_ylim(bottom=0.7)

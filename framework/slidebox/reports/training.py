@@ -8,15 +8,15 @@ from matplotlib.ticker import MaxNLocator
 
 from slidebox.reports.blocks import Block, Cell, Plot, Table, Text
 from slidebox.reports.plots import BLUE, ORANGE, as_svg, mark_values, new_axes, plain
-from slidebox.reports.subject import Subject
-from slidebox.reports.words import figure_name
+from slidebox.reports.result import RunResult
 from slidebox.support.escaping import worded
+from slidebox.support.words import figure_name
 from slidebox.training.search import Candidate
 
 MERIT = "Average precision, held-out windows"
 
 
-def rounds_table(run: Subject) -> Iterator[Block]:
+def rounds_table(run: RunResult) -> Iterator[Block]:
     rounds, name = run.trained.rounds, figure_name(run.protocol.headline)
     yield Text(
         "Round 0 learns from random background. Each later round adds the background windows "
@@ -35,7 +35,7 @@ def rounds_table(run: Subject) -> Iterator[Block]:
     yield Table(head[: len(rows[0])], rows)
 
 
-def gain_per_round(run: Subject) -> Iterator[Plot]:
+def gain_per_round(run: RunResult) -> Iterator[Plot]:
     figures = [each.validation for each in run.trained.rounds if each.validation is not None]
     if len(figures) > 1:
         axes = new_axes("Round", figure_name(run.protocol.headline))
@@ -46,7 +46,7 @@ def gain_per_round(run: Subject) -> Iterator[Plot]:
         yield Plot("rounds.svg", as_svg(axes), "Gain per round of mining", caption)
 
 
-def cross_validation(run: Subject) -> Iterator[Plot]:
+def cross_validation(run: RunResult) -> Iterator[Plot]:
     """A curve for each parameter, and a grid of the first two, through the best combination."""
     candidates = run.trained.candidates
     if len(candidates) < 2:

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from slidebox.core.boxes import centres, sizes
-from slidebox.data.crops import in_context
+from slidebox.boxes.aligned import centres, sizes
+from slidebox.core.crops import in_context
+from slidebox.core.reducer import AffineMap
 from slidebox.reports.blocks import Block, Plot, Strip, Text, encoded
 from slidebox.reports.drawing import cut_out
-from slidebox.reports.subject import Subject
+from slidebox.reports.result import RunResult
 from slidebox.support.arrays import Array, Floats
 
 COMPONENTS, CANDIDATES, WIDTH = 6, 8, 370
 WARM, COLD = np.array([1.0, 0.6, 0.15]), np.array([0.15, 0.55, 1.0])
 
 
-def template(run: Subject) -> Iterator[Block]:
+def template(run: RunResult) -> Iterator[Block]:
     """After figure 6 of Dalal and Triggs."""
     weights, plots = run.detector.window_scorer.template(), []
     if run.shown:
@@ -41,10 +42,10 @@ def template(run: Subject) -> Iterator[Block]:
     yield Strip(plots)
 
 
-def components(run: Subject) -> Iterator[Block]:
-    matrix = run.detector.projection.arrays().get("matrix") if run.detector.projection else None
-    if matrix is None or len(matrix) != run.spec.feature_count:
+def components(run: RunResult) -> Iterator[Block]:
+    if not isinstance(run.detector.projection, AffineMap):
         return
+    matrix = run.detector.projection.matrix
     plots = []
     for index, column in enumerate(np.ascontiguousarray(matrix.T[:COMPONENTS]), 1):
         positive, negative = _draw(run, column.clip(min=0)), _draw(run, (-column).clip(min=0))
@@ -59,21 +60,21 @@ def components(run: Subject) -> Iterator[Block]:
     yield Strip(plots)
 
 
-def _example(run: Subject) -> tuple[Image.Image, Floats]:
+def _example(run: RunResult) -> tuple[Image.Image, Floats]:
     """The window of an object that scores well, and its features."""
     window, scored = run.spec.window, []
-    for sample in [s for s in run.trial.samples if len(s.objects)][:CANDIDATES]:
+    for sample in [s for s in run.predictions.samples if len(s.objects)][:CANDIDATES]:
         sample = in_context(sample, window)
         scores = run.detector.score_boxes(sample.image, sample.objects)
         scored.append((scores.max(), sample.image, sample.objects[[scores.argmax()]]))
     _, image, box = max(scored, key=lambda each: each[0])
     view = np.multiply(window.size, sizes(box)[0, 1] / window.object[1])
     patch = cut_out(image, centres(box)[0] - view / 2, view, view[0] / (WIDTH / 2))
-    return patch, run.spec.open(image).rows(box)[0]
+    return patch, run.detector.open(image).scene().rows(box)[0]
 
 
-def _draw(run: Subject, values: Floats) -> Array | None:
-    drawn = run.spec.descriptor.draw(values, run.spec.window)
+def _draw(run: RunResult, values: Floats) -> Array | None:
+    drawn = run.detector.pipeline.descriptor.draw(values, run.spec.window)
     return None if drawn is None else drawn.clip(min=0)
 
 

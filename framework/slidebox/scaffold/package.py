@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import jinja2
 
-KINDS = ("descriptor", "reducer", "classifier", "scanner", "suppressor", "format")
+KINDS = ("descriptor", "reducer", "classifier", "scanner", "suppressor", "stage", "format")
 
 
 def module_of(name: str) -> str:

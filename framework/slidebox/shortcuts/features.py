@@ -12,10 +12,10 @@ from slidebox.core.window import Lattice, Window
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.picture import Picture
 from slidebox.registry import installed
-from slidebox.shortcuts.pipelines import check_alone
-from slidebox.specs.structure import structure
+from slidebox.specs.alone import check_alone
 from slidebox.support.arrays import Floats
 from slidebox.support.errors import SlideboxError
+from slidebox.tables import structure
 
 DescriptorLike: TypeAlias = str | Mapping[str, Any] | Descriptor
 Plan: TypeAlias = tuple[Descriptor, Lattice, tuple[float, float]]

@@ -10,10 +10,11 @@ from typing import Any, TypeAlias
 
 import tomli_w
 
+from slidebox.models.migration import upgraded_spec
 from slidebox.specs.spec import Spec
-from slidebox.specs.structure import structure, unstructure
 from slidebox.support.errors import SlideboxError
 from slidebox.support.text import read_text
+from slidebox.tables import structure, unstructure
 
 SpecLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Spec
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
@@ -35,7 +36,7 @@ def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:
     tables = spec_tables(spec, overrides)
     tables.pop("sweep", None)
     try:
-        return structure(tables, Spec)
+        return structure(upgraded_spec(tables), Spec)
     except SlideboxError as error:
         raise SlideboxError(f"{origin(spec)}{error}") from None
 

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 import attrs
 
-from slidebox.core.component import Component
+from slidebox.core.component import Component, parameter_fields
+from slidebox.models.migration import OLD_KEYS
 from slidebox.registry import installed
 from slidebox.specs.files import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
-from slidebox.specs.structure import unstructure
-from slidebox.sweeps.table import SweepTable
+from slidebox.specs.sweep_table import SweepTable
+from slidebox.tables import unstructure
 
 Schema = dict[str, Any]
 
@@ -32,6 +33,7 @@ def spec_schema() -> Schema:
     root = _table(Spec, kinds)
     root["properties"] |= {
         "extends": {"type": "string", "description": "The path of a spec that this one changes."},
+        **{key: {"description": "Of format 1; read as stages."} for key in OLD_KEYS},
         "sweep": _table(SweepTable, kinds),
     }
     # A spec that extends another may leave out any key, even a part's name.
@@ -54,7 +56,7 @@ def spec_schema() -> Schema:
 
 def _table(table: type, kinds: dict[str, Schema]) -> Schema:
     hints, properties = typing.get_type_hints(table), {}
-    fields = [field for field in attrs.fields(table) if field.init]
+    fields = parameter_fields(table).values()
     for field in fields:
         schema = _schema(hints.get(field.name), field.metadata, kinds)
         if field.metadata.get("help"):

@@ -1,12 +1,14 @@
 """Names for the arrays that components exchange."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from slidebox.support.errors import SlideboxError
+
+Value = TypeVar("Value")
 
 Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float32]
@@ -55,3 +57,14 @@ def stored_array(
     if not np.isfinite(array).all():
         raise SlideboxError(f"the array '{name}' holds values that are not finite")
     return np.array(array, order="C")
+
+
+def in_folder(arrays: Mapping[str, Value], folder: str) -> dict[str, Value]:
+    """An inner part's arrays, named so that they can be stored among others."""
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def from_folder(arrays: Mapping[str, Value], folder: str) -> dict[str, Value]:
+    """The inverse of `in_folder`."""
+    start = f"{folder}/"
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

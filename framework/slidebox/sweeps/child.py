@@ -52,7 +52,7 @@ def _end_with_parent(pipe: int) -> None:
 
 def _perform(job: Job) -> Outcome:
     # Imported here, where a failure is an outcome, and where standard output is safe.
-    from slidebox.commands.run import perform, read_data
+    from slidebox.runs import perform, read_data
     from slidebox.specs.files import load_spec
     from slidebox.sweeps.identity import fingerprint, require_versions
 

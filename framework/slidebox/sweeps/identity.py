@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -11,17 +11,17 @@ from typing import Any
 import attrs
 import numpy as np
 
-from slidebox.commands.run import Images
-from slidebox.core.component import Component
-from slidebox.data.sample import Sample
+from slidebox.core.component import components_in
+from slidebox.core.sample import Sample
 from slidebox.registry import installed
+from slidebox.runs import RunData
 from slidebox.specs.spec import Spec
-from slidebox.specs.structure import unstructure
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import digest, file_digest
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 from slidebox.sweeps.code import code_digest
+from slidebox.tables import unstructure
 
 LIBRARIES = (
     "imagecodecs",
@@ -39,7 +39,7 @@ _version = cache(version)
 
 def run_key(spec: Spec, data: str, packages: Mapping[str, str]) -> str:
     # The order of keys is kept, since ties in a search go to the values listed first.
-    named = [Path(name) for component in _components(spec) for name in component.files()]
+    named = [Path(name) for component in components_in(spec) for name in component.files()]
     files = [_content(path) for path in named if path.is_file()]  # the rest are bundled
     return digest(json.dumps([unstructure(spec), data, packages, files], default=str).encode())[:16]
 
@@ -48,7 +48,7 @@ def package_versions(spec: Spec, code: Callable[[str], str] = code_digest) -> di
     """Those of slidebox and of plugins end in a digest of their code, as in 1.0+code.5f3a."""
     versions = {name: _version(name) for name in LIBRARIES}
     editable = {"slidebox": _version("slidebox")}
-    for component in _components(spec):
+    for component in components_in(spec):
         entry = installed().entry(component.kind, component.name)
         if not entry.version:
             raise SlideboxError(
@@ -73,17 +73,10 @@ def require_versions(spec: Spec, wanted: Mapping[str, str]) -> None:
         raise SlideboxError(f"{name} is {ours} here, but {theirs} where the sweep started.")
 
 
-def _components(value: Any) -> Iterator[Component]:
-    if isinstance(value, Component):
-        yield value
-    if attrs.has(type(value)):
-        value = attrs.astuple(value, recurse=False)
-    for item in value if isinstance(value, tuple | list) else ():
-        yield from _components(item)
-
-
-def fingerprint(images: Images, jobs: int | None) -> str:
+def fingerprint(images: RunData, jobs: int | None) -> str:
     """Of the labels and the pixels, so that it is the same wherever and whenever they are put."""
+    samples = [*images.training, *images.test]
+    groups = {group: number for number, group in enumerate(dict.fromkeys(s.group for s in samples))}
     of_file = cache(_content)  # many samples can share a file, such as a video
 
     def of(value: Any) -> str:
@@ -91,8 +84,9 @@ def fingerprint(images: Images, jobs: int | None) -> str:
             return of_file(value)
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return of((value.dtype.str, value.shape, digest(value.tobytes())))
-        if isinstance(value, Sample) and isinstance(value.image, str):
-            return of(attrs.evolve(value, image=Path(value.image)))
+        if isinstance(value, Sample):  # a group's name may be a path, which is no content
+            image = Path(value.image) if isinstance(value.image, str) else value.image
+            value = attrs.evolve(value, image=image, group=groups.get(value.group))
         if attrs.has(type(value)):
             return of(attrs.astuple(value, recurse=False))
         if isinstance(value, Mapping):
@@ -101,7 +95,6 @@ def fingerprint(images: Images, jobs: int | None) -> str:
             return digest("".join(map(of, value)).encode())
         return digest(pickle.dumps(value, protocol=5))
 
-    samples = [*images.training, *images.test]
     marks = track(ordered_map(of, samples, jobs), "Reading the data", len(samples))
     return of((images.label, len(images.training), "".join(marks)))
 

@@ -9,11 +9,11 @@ from attrs import evolve, frozen
 
 from slidebox.specs.files import Overrides, SpecLike, key_path, load_spec, origin, spec_tables
 from slidebox.specs.spec import Spec
-from slidebox.specs.structure import structure, unstructure
+from slidebox.specs.sweep_table import SweepTable
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import worded
 from slidebox.support.limits import Limit
-from slidebox.sweeps.table import SweepTable
+from slidebox.tables import structure, unstructure
 
 MAX_SWEEP_RUNS = Limit("runs", "SLIDEBOX_MAX_SWEEP_RUNS", 2000)
 BASE, VARIANT = "base", "variant"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from attrs import evolve
 
-from slidebox.commands.run import OUTPUTS
+from slidebox.runs import OUTPUTS
 from slidebox.support.outputs import OutputFolder, digest
 from slidebox.sweeps.jobs import Job, Outcome
 

@@ -27,6 +27,8 @@ class Case(Generic[Part]):
     """One example to try a law on."""
 
     component: Part
+    """Fitted, if it is a kind that learns from images."""
+    unfitted: Part
     window: Window
     data: st.DataObject
     rng: np.random.Generator

@@ -6,15 +6,14 @@ import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
-import attrs
 from hypothesis import strategies as st
 
-from slidebox.core.component import Component
+from slidebox.core.component import Component, parameter_fields
 from slidebox.core.window import Window
 from slidebox.registry import installed
-from slidebox.shortcuts.pipelines import check_alone
-from slidebox.specs.structure import structure
+from slidebox.specs.alone import check_alone
 from slidebox.support.errors import SlideboxError
+from slidebox.tables import structure
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -39,11 +38,10 @@ def components(draw: st.DrawFn, component: type[Kind], window: Window = WINDOWS[
     Keys in the class's `example` keep the values given there.
     """
     built, hints = build(component, window, {}), typing.get_type_hints(component)
-    fields = attrs.fields_dict(component)  # type: ignore[arg-type]  # build checked it
     options = {
         key: _values(hints.get(key), getattr(built, key), field.metadata)
-        for key, field in fields.items()
-        if field.init and key not in getattr(component, "example", {})
+        for key, field in parameter_fields(component).items()
+        if key not in getattr(component, "example", {})
     }
     keys = [key for key, values in options.items() if not values.is_empty]
     changes: dict[str, Any] = {}

@@ -11,30 +11,40 @@ from hypothesis import strategies as st
 from slidebox.core.component import Component
 from slidebox.core.window import Window
 from slidebox.registry import installed, require_component
-from slidebox.shortcuts.pipelines import check_alone
-from slidebox.specs.structure import unstructure
+from slidebox.specs.alone import check_alone
 from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.parallel import one_blas_thread
+from slidebox.tables import unstructure
 from slidebox.testing.law import BrokenLaw, Case, Law
-from slidebox.testing.laws import common, descriptor, formats, learners, scanner, suppressor
+from slidebox.testing.laws import (
+    common,
+    descriptor,
+    formats,
+    learners,
+    lifecycle,
+    scanner,
+    stage,
+    suppressor,
+)
 from slidebox.testing.parameters import WINDOWS, build, components
 from slidebox.testing.strategies import SEEDS
 
-Subject = type[Component] | Component
+ComponentOrClass = type[Component] | Component
 
 LAWS: dict[str, tuple[Law, ...]] = {
     "all": common.LAWS,
-    "descriptor": descriptor.LAWS,
+    "descriptor": descriptor.LAWS + lifecycle.LAWS,
     "reducer": learners.REDUCER_LAWS,
     "classifier": learners.CLASSIFIER_LAWS,
-    "scanner": scanner.LAWS,
-    "suppressor": suppressor.LAWS,
+    "scanner": scanner.LAWS + lifecycle.LAWS,
+    "suppressor": suppressor.LAWS + lifecycle.LAWS,
+    "stage": stage.LAWS + lifecycle.LAWS,
     "format": formats.LAWS,
 }
 
 
 def conformance(
-    *subjects: Subject, examples: int = 10, window: Window | None = None
+    *subjects: ComponentOrClass, examples: int = 10, window: Window | None = None
 ) -> Callable[..., None]:
     """A pytest test for each component and law. Give the result a name that starts with `test_`.
 
@@ -51,21 +61,21 @@ def conformance(
             cases.append(pytest.param(subject, law.name, id=title, marks=marks))
 
     @pytest.mark.parametrize(("subject", "law"), cases)
-    def test(subject: Subject, law: str) -> None:
+    def test(subject: ComponentOrClass, law: str) -> None:
         __tracebackhide__ = True
         check_law(subject, law, examples=examples, window=window)
 
     return test
 
 
-def laws_of(subject: Subject) -> list[Law]:
+def laws_of(subject: ComponentOrClass) -> list[Law]:
     """The laws of a component's kind, with those that it is exempt from."""
     require_component(_class_of(subject))
     return [*LAWS["all"], *LAWS.get(subject.kind, ())]
 
 
 def check_law(
-    subject: Subject, name: str, *, examples: int = 10, window: Window | None = None
+    subject: ComponentOrClass, name: str, *, examples: int = 10, window: Window | None = None
 ) -> None:
     """Raise `BrokenLaw` if one of some examples, the same ones each time, breaks the law."""
     __tracebackhide__ = True
@@ -93,7 +103,7 @@ def check_law(
         note(f"As a table: {unstructure(component)}")
         rng = np.random.default_rng(data.draw(SEEDS, label="seed"))
         try:
-            law.test(Case(component, chosen, data, rng))
+            law.test(Case(lifecycle.fitted(component, chosen), component, chosen, data, rng))
         except Exception as error:
             found = error if isinstance(error, BrokenLaw) else f"It raised {error!r}."
             raise BrokenLaw(
@@ -105,17 +115,17 @@ def check_law(
         test()
 
 
-def _class_of(subject: Subject) -> type[Component]:
+def _class_of(subject: ComponentOrClass) -> type[Component]:
     return subject if isinstance(subject, type) else type(subject)
 
 
-def _instances(subject: Subject, window: Window, varied: bool) -> st.SearchStrategy[Any]:
+def _instances(subject: ComponentOrClass, window: Window, varied: bool) -> st.SearchStrategy[Any]:
     if not isinstance(subject, type):
         return st.just(subject)
     return components(subject, window) if varied else st.just(build(subject, window, {}))
 
 
-def _require_sound_exemptions(subject: Subject, laws: dict[str, Law]) -> None:
+def _require_sound_exemptions(subject: ComponentOrClass, laws: dict[str, Law]) -> None:
     for name, reason in getattr(subject, "exemptions", {}).items():
         if name not in laws:
             raise BrokenLaw(f"The exemption '{name}' names no law. {suggest(name, laws)}")
@@ -123,7 +133,7 @@ def _require_sound_exemptions(subject: Subject, laws: dict[str, Law]) -> None:
             raise BrokenLaw(f"The exemption '{name}' needs a reason.")
 
 
-def _accepted(subject: Subject, windows: tuple[Window, ...]) -> list[Window]:
+def _accepted(subject: ComponentOrClass, windows: tuple[Window, ...]) -> list[Window]:
     accepted, refusal = [], ""
     for window in windows:
         try:

@@ -6,23 +6,23 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from slidebox.core.boxes import boxes_around, centres, sizes
+from slidebox.boxes.aligned import boxes_around, centres, sizes
+from slidebox.core.sample import Sample
+from slidebox.core.settings import Augmentation
+from slidebox.core.training_data import TrainingData
 from slidebox.core.window import Window
-from slidebox.data.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.images.picture import Picture
 from slidebox.images.raster import Bands, as_image
-from slidebox.specs.spec import Augmentation, Spec
 from slidebox.support.arrays import Array, Boxes
-from slidebox.training.randomness import generator
 
 DETAIL = 1.4
 """Patches have this many times the window's resolution, so that warping blurs them little."""
 
 
-def training_image(spec: Spec, sample: Sample, index: int) -> Any:
+def training_image(data: TrainingData, sample: Sample, index: int) -> Any:
     """The sample's image, which is grey in every round or in none."""
-    if generator(spec.seed, "grey", index).random() >= spec.training.augment.grey:
+    if data.generator("grey", index).random() >= data.settings.augment.grey:
         return sample.image
     pixels = read_image(sample.image)
     if isinstance(pixels, Bands):  # no camera gives a grey version of these

@@ -6,20 +6,19 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
-from slidebox.core.boxes import iou, share_inside
+from slidebox.boxes.aligned import iou
 from slidebox.core.classifier import Scorer
-from slidebox.core.scanner import Scene
-from slidebox.data.sample import Sample
+from slidebox.core.features import Rows
+from slidebox.core.sample import Sample
+from slidebox.core.scanner import Region, Scene, Windows
+from slidebox.core.training_data import TrainingData
 from slidebox.kernels.jit import kernel
-from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Array, Boxes, Floats, Indices, Mask
 from slidebox.support.parallel import ordered_map
 from slidebox.support.progress import track
 from slidebox.training.augment import training_image
-from slidebox.training.randomness import generator
-from slidebox.training.survivors import Survivors
 
-PART = 0.8
+PART, BATCH = 0.8, 512
 
 Among: TypeAlias = Mapping[int, Boxes] | None
 """For a later stage: by the index of each image, the only boxes that it will be shown."""
@@ -29,80 +28,101 @@ Among: TypeAlias = Mapping[int, Boxes] | None
 class Negatives:
     """Background windows of one image."""
 
-    group: int
+    image: int
+    """Its index among the samples."""
     boxes: Boxes
     rows: Floats
     scores: Array
 
     def __getitem__(self, chosen: Indices | Mask) -> "Negatives":
-        return Negatives(self.group, self.boxes[chosen], self.rows[chosen], self.scores[chosen])
+        return Negatives(self.image, self.boxes[chosen], self.rows[chosen], self.scores[chosen])
+
+
+@frozen(eq=False)
+class _GivenBoxes(Scene):
+    """A stage's view of a training image: only the boxes that the scan passes on."""
+
+    scene: Scene
+    boxes: Boxes
+
+    def regions(self, min_size: float | None, max_size: float | None) -> Sequence[Region]:
+        def region(boxes: Boxes) -> Region:
+            return lambda: Windows(Rows(self.rows(boxes)), lambda indices: boxes[indices])
+
+        return [region(self.boxes[at : at + BATCH]) for at in range(0, len(self.boxes), BATCH)]
+
+    def rows(self, boxes: Boxes, mirror: bool = False) -> Floats:
+        return self.scene.rows(boxes, mirror)
+
+    def random_boxes(self, count: int, rng: np.random.Generator) -> Boxes:
+        """Made up with other places where there are too few."""
+        own = rng.permutation(self.boxes)[:count]
+        return np.vstack([own, self.scene.random_boxes(count - len(own), rng)])
 
 
 def is_background(boxes: Boxes, sample: Sample, overlap: float) -> Mask:
-    clear = np.ones(len(boxes), np.bool_)
+    """Which boxes surely show no object."""
+    clear, geometry = np.ones(len(boxes), np.bool_), sample.geometry
     if not sample.background:  # only a part of a labelled object is surely no object itself
-        clear = share_inside(boxes, sample.objects).max(axis=1, initial=0) >= PART
+        clear = geometry.share_inside(boxes, sample.objects).max(axis=1, initial=0) >= PART
     for box, ignored in zip(sample.boxes[:, None], sample.ignored, strict=True):
-        clear &= iou(boxes, box)[:, 0] < overlap
+        clear &= geometry.overlap(boxes, box)[:, 0] < overlap
         if ignored:
-            clear &= share_inside(boxes, box)[:, 0] < overlap
+            clear &= geometry.share_inside(boxes, box)[:, 0] < overlap
     return clear
 
 
-def minable(spec: Spec, sample: Sample) -> bool:
-    return sample.background or (spec.training.parts and not sample.crop)
+def minable(data: TrainingData, sample: Sample) -> bool:
+    """Whether hard negatives may be taken from the sample."""
+    return sample.background or (data.settings.parts and not sample.crop)
 
 
-def _scene(spec: Spec, samples: Sequence[Sample], index: int, among: Among) -> Scene:
-    scene = spec.open(training_image(spec, samples[index], index))
-    return scene if among is None else Survivors(scene, among[index])
+def _scene(data: TrainingData, index: int, among: Among) -> Scene:
+    scene = data.pipeline.open(training_image(data, data.samples[index], index))
+    return scene if among is None else _GivenBoxes(scene, among[index])
 
 
-def random_negatives(
-    spec: Spec, samples: Sequence[Sample], count: int, jobs: int, among: Among = None
-) -> Iterator[Negatives]:
+def random_negatives(data: TrainingData, count: int, among: Among = None) -> Iterator[Negatives]:
     """About as many from each image, and at most `count` in all."""
-    usable = [index for index, sample in enumerate(samples) if sample.background]
-    turns = generator(spec.seed, "quotas").permutation(np.array(usable, np.int64))
-    quotas = np.bincount(np.resize(turns, count if usable else 0), minlength=len(samples))
+    usable = [index for index, sample in enumerate(data.samples) if sample.background]
+    turns = data.generator("quotas").permutation(np.array(usable, np.int64))
+    quotas = np.bincount(np.resize(turns, count if usable else 0), minlength=len(data.samples))
 
     def draw(index: int) -> Negatives:
-        scene, rng = _scene(spec, samples, index, among), generator(spec.seed, "negatives", index)
+        scene, rng = _scene(data, index, among), data.generator("negatives", index)
         boxes = scene.random_boxes(4 * int(quotas[index]), rng)  # some will touch an object
-        boxes = boxes[is_background(boxes, samples[index], spec.training.negative_overlap)]
+        boxes = boxes[is_background(boxes, data.samples[index], data.settings.negative_overlap)]
         distinct = np.sort(np.unique(boxes, axis=0, return_index=True)[1])
         boxes = boxes[distinct[: quotas[index]]]
         return Negatives(index, boxes, scene.rows(boxes), np.zeros(len(boxes)))
 
     used = np.flatnonzero(quotas).tolist()
-    return track(ordered_map(draw, used, jobs), "Random negatives", len(used))
+    return track(ordered_map(draw, used, data.jobs), "Random negatives", len(used))
 
 
 def hard_negatives(
-    spec: Spec,
-    samples: Sequence[Sample],
+    data: TrainingData,
     scorer: Scorer,
     known: tuple[Indices, Boxes],
     count: int,
-    jobs: int,
     among: Among = None,
 ) -> list[Negatives]:
     """The `count` background windows that score highest, leaving out the `known` ones.
 
-    `known` gives the group and the box of each negative that is already being trained on.
+    `known` gives the image and the box of each negative that is already being trained on.
     """
     # Rises as the harvest fills. Threads may see it late, which costs time but changes nothing.
     bar = scorer.floor
 
     def mine(index: int) -> Negatives | None:
         seen = {box.tobytes() for box in known[1][known[0] == index]}
-        scene = _scene(spec, samples, index, among)
-        return _hardest_in(spec, scene, samples[index], index, scorer, seen, bar)
+        scene = _scene(data, index, among)
+        return _hardest_in(data, scene, data.samples[index], index, scorer, seen, bar)
 
-    usable = [index for index, sample in enumerate(samples) if minable(spec, sample)]
+    usable = [index for index, sample in enumerate(data.samples) if minable(data, sample)]
     harvest: list[Negatives] = []
     held = 0
-    for found in track(ordered_map(mine, usable, jobs), "Hard negatives", len(usable)):
+    for found in track(ordered_map(mine, usable, data.jobs), "Hard negatives", len(usable)):
         if found is not None and len(found.scores):
             harvest.append(found)
             held += len(found.scores)
@@ -113,7 +133,7 @@ def hard_negatives(
 
 
 def _hardest_in(
-    spec: Spec,
+    data: TrainingData,
     scene: Scene,
     sample: Sample,
     index: int,
@@ -121,14 +141,14 @@ def _hardest_in(
     seen: set[bytes],
     bar: float,
 ) -> Negatives | None:
-    cap, spacing, best = spec.training.per_image, spec.training.spacing, None
+    cap, spacing, best = data.settings.per_image, data.settings.spacing, None
     for region in scene.regions(None, None):
         windows = region()
         scores = scorer.score(windows.features)
         (hits,) = (scores > bar).nonzero()
         if not len(hits):
             continue
-        hits = hits[is_background(windows.boxes(hits), sample, spec.training.negative_overlap)]
+        hits = hits[is_background(windows.boxes(hits), sample, data.settings.negative_overlap)]
         hits = hits[_highest(scores[hits], len(seen) + (cap if spacing == 1 else 4 * cap))]
         hits = hits[np.array([box.tobytes() not in seen for box in windows.boxes(hits)], np.bool_)]
         hits = hits[_spaced(windows.boxes(hits), spacing)][:cap]
@@ -143,7 +163,7 @@ def _merged(first: Negatives, second: Negatives, spacing: float, cap: int) -> Ne
     boxes, scores = np.vstack([first.boxes, second.boxes]), np.append(first.scores, second.scores)
     order = _highest(scores, len(scores))
     kept = order[_spaced(boxes[order], spacing)][:cap]
-    return Negatives(first.group, boxes, np.vstack([first.rows, second.rows]), scores)[kept]
+    return Negatives(first.image, boxes, np.vstack([first.rows, second.rows]), scores)[kept]
 
 
 def _spaced(ranked: Boxes, spacing: float) -> Mask:

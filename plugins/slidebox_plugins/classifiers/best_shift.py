@@ -18,8 +18,14 @@ from slidebox import (
     TrainingSet,
     parameter,
 )
+from slidebox.components import from_folder, in_folder
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
-from slidebox_plugins.classifiers.nesting import nested, stored_views, unnested
+from slidebox_plugins.classifiers.views import (
+    facing_of,
+    split_views,
+    stored_views,
+    view_count,
+)
 
 
 @frozen(kw_only=True)
@@ -37,11 +43,11 @@ class BestShift(Classifier):
         self.classifier.check(pipeline)
 
     def fit(self, examples: TrainingSet) -> Scorer:
-        views, count = examples.views, len(examples.rows)
+        views, count = view_count(examples), len(examples.rows)
         if views == 1:
             return _Shifts(self.classifier.fit(examples), views)
-        aspects = np.full((count, views), np.nan) if examples.aspects is None else examples.aspects
-        known, frontal = np.isfinite(aspects).all(axis=1), aspects.argmax(axis=1)
+        facing = facing_of(examples)
+        known, frontal = np.isfinite(facing).all(axis=1), facing.argmax(axis=1)
         shifts = np.where(known, frontal, np.arange(count) % views)
         draft = _Shifts(self.classifier.fit(_shifted(examples, shifts)), views)
         # A scan keeps the best shift, so that is the one at which background must score low.
@@ -50,15 +56,14 @@ class BestShift(Classifier):
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> Scorer:
         views = stored_views(arrays, width)
-        return _Shifts(self.classifier.restore(unnested(arrays, "aligned"), width), views)
+        return _Shifts(self.classifier.restore(from_folder(arrays, "aligned"), width), views)
 
 
 def _shifted(examples: TrainingSet, shifts: Indices) -> TrainingSet:
-    count, views = len(shifts), examples.views
+    count, views = len(shifts), view_count(examples)
     order = np.arange(count)[:, None], (shifts[:, None] + np.arange(views)) % views
     rows = examples.rows.reshape(count, views, -1)[order].reshape(count, -1)
-    aspects = None if examples.aspects is None else examples.aspects[order]
-    return evolve(examples, rows=rows, aspects=aspects)
+    return evolve(examples, rows=rows, poses=facing_of(examples)[order])
 
 
 @frozen(eq=False)
@@ -78,7 +83,7 @@ class _Shifts(Scorer):
         """(shifts, windows)."""
         if self.views == 1:
             return self.aligned.score(features)[None]
-        parts = list(features.split(self.views))
+        parts = list(split_views(features, self.views))
         turns = (SideBySide(parts[shift:] + parts[:shift]) for shift in range(self.views))
         return np.array([self.aligned.score(turn) for turn in turns])
 
@@ -86,4 +91,4 @@ class _Shifts(Scorer):
         return np.asarray(self.each(features).max(axis=0))
 
     def arrays(self) -> dict[str, Array]:
-        return {"views": np.array(self.views)} | nested(self.aligned.arrays(), "aligned")
+        return {"views": np.array(self.views)} | in_folder(self.aligned.arrays(), "aligned")

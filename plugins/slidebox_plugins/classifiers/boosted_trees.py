@@ -5,17 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Array,
-    Classifier,
-    Floats,
-    Mask,
-    TrainingSet,
-    for_kernel,
-    inner_kernel,
-    kernel,
-    parameter,
-)
+from slidebox import Array, Classifier, Floats, TrainingSet, inner_kernel, kernel, parameter
+from slidebox.components import Mask, for_kernel
 from slidebox_plugins.classifiers.forest import MAX_DEPTH, Forest
 
 BINS = 256

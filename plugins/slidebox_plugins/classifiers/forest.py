@@ -7,19 +7,18 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import (
-    Addressed,
     Array,
     Features,
     Floats,
-    Lanes,
     Rows,
     Scorer,
     SlideboxError,
     inner_kernel,
     kernel,
     lanes,
-    stored_array,
 )
+from slidebox.components import Addressed, stored_array
+from slidebox.kernels import Lanes
 
 MAX_DEPTH = 4
 FIRST_BAR = 0.15

@@ -7,17 +7,8 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Array,
-    Classifier,
-    Features,
-    Floats,
-    Mask,
-    Scorer,
-    TrainingSet,
-    parameter,
-    stored_array,
-)
+from slidebox import Array, Classifier, Features, Floats, Scorer, TrainingSet, parameter
+from slidebox.components import Mask, stored_array
 
 BATCH = 256
 CHUNK = 16 * BATCH

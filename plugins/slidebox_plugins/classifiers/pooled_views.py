@@ -18,13 +18,16 @@ from slidebox import (
     TrainingSet,
     parameter,
 )
+from slidebox.components import fit_scorer, joined_scorer, restore_scorer, scorer_arrays
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
-from slidebox_plugins.classifiers.nesting import (
+from slidebox_plugins.classifiers.views import (
     by_view,
     may_stop_early,
-    nested,
+    score_view,
+    seen_in,
+    split_views,
     stored_views,
-    unnested,
+    view_count,
 )
 
 POOLS: dict[str, Callable[..., Array]] = {
@@ -54,25 +57,18 @@ class PooledViews(Classifier):
 
     def fit(self, examples: TrainingSet) -> Scorer:
         singles, _ = by_view(examples)
-        projection = self.reducer.fit(singles) if self.reducer else None
-        if projection:
-            singles = singles.reduced(projection.apply(singles.rows))
-        return self._pooled(projection, self.classifier.fit(singles), examples.views)
+        fitted = fit_scorer(self.reducer, self.classifier, singles)
+        return self.pooled(*fitted, view_count(examples))
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> Scorer:
         views = stored_views(arrays, width)
-        width, projection = width // views, None
-        if self.reducer:
-            projection = self.reducer.restore(unnested(arrays, "reducer"), width)
-            width = projection.width
-        scorer = self.classifier.restore(unnested(arrays, "classifier"), width)
-        return self._pooled(projection, scorer, views)
+        fitted = restore_scorer(self.reducer, self.classifier, arrays, width // views)
+        return self.pooled(*fitted, views)
 
-    def _pooled(self, projection: Projection | None, scorer: Scorer, views: int) -> Scorer:
-        kept = {"views": np.array(views)} | nested(scorer.arrays(), "classifier")
-        if projection:
-            kept, scorer = kept | nested(projection.arrays(), "reducer"), projection.then(scorer)
-        return _Pooled(scorer, self.pool, views, kept)
+    def pooled(self, projection: Projection | None, scorer: Scorer, views: int) -> Scorer:
+        """The scorer of several views, from that of one."""
+        kept = {"views": np.array(views)} | scorer_arrays(projection, scorer)
+        return _Pooled(joined_scorer(projection, scorer), self.pool, views, kept)
 
 
 @frozen(eq=False)
@@ -99,9 +95,9 @@ class _Pooled(Scorer):
     def score(self, features: Features) -> Floats:
         if self.views == 1:
             return self.single.score(features)
-        parts = features.split(self.views)
-        present = np.array([part.present() for part in parts])
-        scores = np.array([part.scored_by(self.single.score) for part in parts])
+        parts = split_views(features, self.views)
+        present = np.array([seen_in(part) for part in parts])
+        scores = np.array([score_view(self.single, part) for part in parts])
         # One view that hides the object must not outvote all the others.
         lowest = np.float32(3 * self.single.floor - 2 * self.boundary)
         scores = np.where(present, np.maximum(scores, lowest), np.float32("nan"))

@@ -15,10 +15,9 @@ from slidebox import (
     Scorer,
     SlideboxError,
     TrainingSet,
-    ordered_map,
     parameter,
-    stored_array,
 )
+from slidebox.components import ordered_map, stored_array
 from slidebox_plugins.classifiers.cascade import Cascade
 from slidebox_plugins.classifiers.linear_svm import LinearSvm, total_variance
 

@@ -11,22 +11,24 @@ from slidebox import (
     Classifier,
     Features,
     Floats,
-    Mask,
     Pipeline,
     Rows,
     Scorer,
     SlideboxError,
     TrainingSet,
     parameter,
-    stored_array,
 )
+from slidebox.components import Mask, folds, from_folder, in_folder, stored_array
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
-from slidebox_plugins.classifiers.nesting import (
+from slidebox_plugins.classifiers.views import (
     by_view,
+    facing_of,
     may_stop_early,
-    nested,
+    score_view,
+    seen_in,
+    split_views,
     stored_views,
-    unnested,
+    view_count,
 )
 
 
@@ -60,13 +62,14 @@ class ViewEnsemble(Classifier):
             ]
 
         first = layer(np.ones(len(origins), np.bool_))
-        scores = _view_scores(first, Rows(examples.rows), examples.views)
-        even = np.isin(examples.groups, np.unique(examples.groups)[::2])
-        for held in (even, ~even):
+        scores = _view_scores(first, Rows(examples.rows), view_count(examples))
+        for held in folds(examples.groups, examples.positive, 2):
             among = ~held[origins]
             if all(len(np.unique(wanted[used & among])) == 2 for wanted, used in problems):
-                scores[held] = _view_scores(layer(among), Rows(examples.rows[held]), examples.views)
-        return _Layers(first, self.second.fit(examples.reduced(scores)), examples.views)
+                scores[held] = _view_scores(
+                    layer(among), Rows(examples.rows[held]), view_count(examples)
+                )
+        return _Layers(first, self.second.fit(examples.reduced(scores)), view_count(examples))
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> Scorer:
         views = stored_views(arrays, width)
@@ -74,16 +77,16 @@ class ViewEnsemble(Classifier):
         if count not in (1, 3):
             raise SlideboxError(f"a first layer has 1 or 3 classifiers, not {count}")
         first = [
-            self.first.restore(unnested(arrays, f"first{index}"), width // views)
+            self.first.restore(from_folder(arrays, f"first{index}"), width // views)
             for index in range(count)
         ]
-        second = self.second.restore(unnested(arrays, "second"), views * (count + 1))
+        second = self.second.restore(from_folder(arrays, "second"), views * (count + 1))
         return _Layers(first, second, views)
 
     def _problems(self, singles: TrainingSet) -> Iterator[tuple[Mask, Mask]]:
         """For each classifier of the first layer: its positives, and the rows that it uses."""
-        aspects = np.full(len(singles.rows), np.nan) if singles.aspects is None else singles.aspects
-        front, rear = (singles.positive & side.ravel() for side in (aspects >= 0, aspects < 0))
+        facing = facing_of(singles).ravel()
+        front, rear = singles.positive & (facing >= 0), singles.positive & (facing < 0)
         background = ~singles.positive
         if not (front.any() and rear.any()):  # the data has no headings
             yield singles.positive, np.ones_like(background)
@@ -98,9 +101,9 @@ class ViewEnsemble(Classifier):
 def _view_scores(first: Sequence[Scorer], features: Features, views: int) -> Floats:
     """For each view: whether it sees the volume, and its scores if so."""
     columns = []
-    for part in features.split(views):
-        present = part.present() if views > 1 else np.ones(len(part), np.bool_)
-        scores = [np.maximum(part.scored_by(each.score), _lowest(each)) for each in first]
+    for part in split_views(features, views):
+        present = seen_in(part) if views > 1 else np.ones(len(part), np.bool_)
+        scores = [np.maximum(score_view(each, part), _lowest(each)) for each in first]
         columns += [present, *(present * score for score in scores)]
     return np.column_stack(columns).astype(np.float32)
 
@@ -129,5 +132,5 @@ class _Layers(Scorer):
     def arrays(self) -> dict[str, Array]:
         arrays = {"views": np.array(self.views), "count": np.array(len(self.first))}
         for index, scorer in enumerate(self.first):
-            arrays |= nested(scorer.arrays(), f"first{index}")
-        return arrays | nested(self.second.arrays(), "second")
+            arrays |= in_folder(scorer.arrays(), f"first{index}")
+        return arrays | in_folder(self.second.arrays(), "second")

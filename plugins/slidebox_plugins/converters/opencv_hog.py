@@ -9,17 +9,15 @@ from attrs import frozen
 
 from slidebox import (
     Array,
-    Converter,
     Detector,
     LinearScorer,
     Pipeline,
     SlideboxError,
     Window,
     load_spec,
-    log,
     parameter,
-    read_bytes,
 )
+from slidebox.components import Converter, StagedDetector, log, read_bytes
 from slidebox_plugins.converters.opencv_storage import read_storage, storage_bytes
 from slidebox_plugins.descriptors.hog import Hog
 
@@ -75,14 +73,14 @@ class OpenCvHog(Converter):
         assert isinstance(hog, Hog)
         weights = np.empty(count, np.float32)
         weights[opencv_order(hog, pipeline.window)] = values[:count]
-        return Detector(
+        return StagedDetector(
             pipeline=pipeline,
             scorer=LinearScorer(weights, float(values[count:].sum())),
             label=self.label or ("person" if pipeline.window.size in PEOPLE else "object"),
             threshold=float(np.nan_to_num(sum(table.get("hitThreshold", ())))),
         )
 
-    def write(self, detector: Detector, suffix: str) -> bytes:
+    def write(self, detector: StagedDetector, suffix: str) -> bytes:
         hog, window, scorer = (
             detector.pipeline.descriptor,
             detector.pipeline.window,
@@ -90,13 +88,13 @@ class OpenCvHog(Converter):
         )
         if not isinstance(hog, Hog) or not isinstance(scorer, LinearScorer):
             raise SlideboxError("OpenCV can run only a hog descriptor with a linear classifier.")
-        if detector.fusion:
+        if detector.rescores:
             raise SlideboxError("OpenCV cannot run this model's later stage.")
-        if detector.second_look:
-            log.warning("OpenCV will not refine the boxes as this model does.")
+        if detector.stages:
+            log.warning("OpenCV will not run this model's stages.")
         table = _settings(hog, window)
         threshold = detector.threshold
-        threshold = detector.calibration.score(threshold) if detector.calibration else threshold
+        threshold = detector.platt.score(threshold) if detector.platt else threshold
         values = np.append(scorer.weights[opencv_order(hog, window)], np.float32(scorer.bias))
         log.info("Give OpenCV hitThreshold=%.4f for this model's threshold.", threshold)
         if suffix.lower() == ".npy":

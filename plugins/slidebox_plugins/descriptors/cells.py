@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from slidebox import CellDescriptor, Floats, Pipeline, Planes, Window, kernel, lanes, round_up
+from slidebox import Floats, Pipeline, Planes, Window, kernel, lanes
+from slidebox.components import CellDescriptor
+from slidebox.kernels import round_up
 
 
 def suitable_cell(

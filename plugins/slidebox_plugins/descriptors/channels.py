@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox import (
     Array,
@@ -16,10 +16,12 @@ from slidebox import (
     Planes,
     SlideboxError,
     Window,
-    filter_planes,
     kernel,
     parameter,
 )
+from slidebox.components import TrainingData
+from slidebox.images import read_image
+from slidebox.kernels import filter_planes
 from slidebox_plugins.descriptors.cells import SquareCells, square_sums, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
@@ -51,12 +53,13 @@ class Channels(SquareCells):
     """
 
     name = "channels"
+    example: ClassVar[dict[str, Any]] = {"bands": 3}
 
     cell: int = parameter(4, "A cell's side in pixels; suits the window.", at_least=1, at_most=32)
     bins: int = parameter(6, "Unsigned orientations.", at_least=2, at_most=36)
     colour: bool = parameter(True, "Keep U and V. A grey image then has those of grey.")
     bands: int = parameter(
-        3, "The bands of the images. Each after the third adds a channel.", at_least=3, at_most=256
+        3, "Each after the third adds a channel. Training counts them.", at_least=3, at_most=256
     )
     smoothing: bool = parameter(True, "Blur a little before the gradient.")
     filters: int = parameter(
@@ -68,6 +71,10 @@ class Channels(SquareCells):
 
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
         return {"cell": suitable_cell(window, 16, range(2, 17))}
+
+    def fit(self, data: TrainingData) -> Self:
+        bands = np.atleast_3d(read_image(data.images()[0])).shape[2]
+        return evolve(self, bands=bands) if self.bands == 3 < bands else self
 
     @property
     def uses_colour(self) -> bool:

@@ -20,9 +20,8 @@ from slidebox import (
     kernel,
     lanes,
     parameter,
-    scratch,
-    weighted_sum,
 )
+from slidebox.kernels import scratch, weighted_sum
 from slidebox_plugins.descriptors.cells import suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.norms import normalise

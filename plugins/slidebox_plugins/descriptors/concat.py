@@ -8,22 +8,21 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import (
-    Addressed,
     Array,
     Descriptor,
     Features,
     Floats,
     Indices,
     Lattice,
-    ParameterError,
     Pipeline,
     Planes,
     SideBySide,
     Window,
-    as_grey,
     parameter,
     structure,
 )
+from slidebox.components import Addressed, ParameterError
+from slidebox.images import as_grey
 from slidebox_plugins.descriptors.hog import Hog
 from slidebox_plugins.descriptors.lbp import Lbp
 

@@ -12,7 +12,6 @@ from slidebox import (
     Features,
     Floats,
     Grid,
-    Lanes,
     Lattice,
     Planes,
     Window,
@@ -21,6 +20,7 @@ from slidebox import (
     lanes,
     parameter,
 )
+from slidebox.kernels import Lanes
 from slidebox_plugins.descriptors.cells import SquareCells, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms

@@ -14,14 +14,14 @@ from slidebox import (
     Floats,
     Grid,
     Lattice,
-    ParameterError,
     Pipeline,
     Planes,
     SideBySide,
     Window,
-    filter_planes,
     parameter,
 )
+from slidebox.components import ParameterError
+from slidebox.kernels import filter_planes
 from slidebox_plugins.descriptors.cells import square_sums
 
 FLAT, EDGE = np.array([1, 1, 1, 1], np.float32), np.array([1, 1, -1, -1], np.float32)

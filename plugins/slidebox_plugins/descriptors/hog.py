@@ -7,18 +7,8 @@ from typing import Any
 import numpy as np
 from attrs import Factory, frozen
 
-from slidebox import (
-    Array,
-    CellDescriptor,
-    Features,
-    Floats,
-    Grid,
-    Lattice,
-    Pipeline,
-    Planes,
-    Window,
-    parameter,
-)
+from slidebox import Array, Features, Floats, Grid, Lattice, Pipeline, Planes, Window, parameter
+from slidebox.components import CellDescriptor
 from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.norms import normalise

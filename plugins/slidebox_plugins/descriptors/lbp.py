@@ -14,15 +14,15 @@ from slidebox import (
     Floats,
     Grid,
     Lattice,
-    ParameterError,
     Pipeline,
     Planes,
     SideBySide,
     Window,
-    filter_planes,
     kernel,
     parameter,
 )
+from slidebox.components import ParameterError
+from slidebox.kernels import filter_planes
 from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from slidebox import ParameterError, SlideboxError, TrainingSet, suggest
+from slidebox import SlideboxError, TrainingSet
+from slidebox.components import ParameterError, suggest
 
 Role = Literal["classifier", "transformer"]
 

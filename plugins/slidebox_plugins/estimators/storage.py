@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from slidebox import Array, SlideboxError, stored_array
+from slidebox import Array, SlideboxError
+from slidebox.components import stored_array
 from slidebox_plugins.estimators.bounds import check_bounds
 from slidebox_plugins.estimators.catalogue import estimators
 

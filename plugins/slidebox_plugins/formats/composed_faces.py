@@ -7,7 +7,8 @@ import numpy as np
 from attrs import frozen
 from PIL import Image
 
-from slidebox import Array, DataFormat, Sample, SlideboxError, iou, suggest
+from slidebox import Array, DataFormat, Sample, SlideboxError, iou
+from slidebox.components import suggest
 
 WIDTH, HEIGHT = 320, 240
 SPLITS = {  # no face and no photo is in both

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, Sample, image_size, list_images, parameter
+from slidebox import DataFormat, Sample, parameter
+from slidebox.images import image_size, list_images
 from slidebox_plugins.formats.common.reading import leaving_out
 
 

@@ -52,7 +52,9 @@ class CvatXml(OneFile):
                     )
         for (subset, frame), shapes in sorted(frames.items()):
             name = f"frame_{frame:06d}"
-            yield Entry(name, _marks(shapes, f"{file}, {name}", problems), split=subset)
+            yield Entry(
+                name, _marks(shapes, f"{file}, {name}", problems), split=subset, in_video=True
+            )
 
 
 def _marks(shapes: Iterable[tuple[Element, str]], where: str, problems: list[str]) -> list[Mark]:

@@ -8,19 +8,9 @@ import numpy as np
 from attrs import frozen
 from PIL import Image, ImageDraw
 
-from slidebox import (
-    Array,
-    Camera,
-    DataFormat,
-    Rig,
-    Sample,
-    SlideboxError,
-    Views,
-    boxes_around,
-    outlines,
-    parameter,
-    suggest,
-)
+from slidebox import Array, DataFormat, Sample, SlideboxError, boxes_around, parameter
+from slidebox.components import suggest
+from slidebox.multiview import Camera, Rig, Views, Volumes, outlines
 
 WIDTH, HEIGHT = 320, 240
 HALF_SIDE, CEILING, HEAD = 2.4, 3.0, 0.24
@@ -61,7 +51,8 @@ class GeneratedRoom(DataFormat):
             frames = [_frame(c, places, headings, looks, people, rng) for c in rig.cameras]
             boxes = boxes_around(places[:people], np.full(3, HEAD))
             name, views = f"room/{split}-{index}", Views(tuple(frames), rig)
-            yield Sample(name, views, boxes, ["head"] * people, headings=headings[:people])
+            labels, facing = ["head"] * people, headings[:people]
+            yield Sample(name, views, boxes, labels, headings=facing, geometry=Volumes(rig))
 
 
 def _camera(corner: int) -> Camera:

@@ -3,19 +3,13 @@
 import contextlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from slidebox import (
-    Array,
-    Boxes,
-    Camera,
-    ImageIndex,
-    SlideboxError,
-    image_size,
-    in_frame,
-    outlines,
-)
+from slidebox import Array, Boxes, ImageIndex, Sample, SlideboxError
+from slidebox.images import image_size
+from slidebox.multiview import Camera, Views, Volumes, in_frame, outlines
 
 
 class Frames:
@@ -49,6 +43,20 @@ def _fitted(camera: Camera, images: Sequence[Path]) -> Camera:
         with contextlib.suppress(SlideboxError):
             return camera.resized(image_size(image))
     return camera
+
+
+def instant(views: Views, boxes: Boxes, labels: Any, headings: Array) -> Sample:
+    """Named by its first frame. The frames of one folder are one video."""
+    first, geometry = views.images[0], Volumes(views.rig)
+    return Sample(
+        str(first),
+        views,
+        boxes,
+        labels,
+        headings=headings,
+        group=first.parent.name,
+        geometry=geometry,
+    )
 
 
 def sound(boxes: Boxes, cameras: Sequence[Camera], origin: str, problems: list[str]) -> Array:

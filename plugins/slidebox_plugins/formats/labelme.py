@@ -8,7 +8,8 @@ from typing import Any
 
 from attrs import frozen
 
-from slidebox import DataFormat, Mark, Sample, parameter, read_bytes
+from slidebox import DataFormat, Mark, Sample, parameter
+from slidebox.components import read_bytes
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import Mark, list_images, read_text
+from slidebox import Mark, read_text
+from slidebox.images import list_images
 from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.finding import above, label_files
 from slidebox_plugins.formats.common.reading import content_lines, leaving_out
@@ -60,7 +61,10 @@ class MotText(OneFile):
         shift = int(0 in frames and 0 not in marks)
         for frame in sorted(marks.keys() - {index + shift for index in frames}):
             problems.append(f"{file}: frame {frame} is left out, since {folder} has no such image.")
-        return [Entry(str(image.absolute()), marks[at + shift]) for at, image in frames.items()]
+        return [
+            Entry(str(image.absolute()), marks[at + shift], in_video=True)
+            for at, image in frames.items()
+        ]
 
     def _frames(self, file: Path) -> tuple[Path, dict[int, Path]]:
         sequence = above(file.parent) if file.absolute().parent.name == "gt" else file.parent

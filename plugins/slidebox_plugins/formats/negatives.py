@@ -5,7 +5,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, Sample, list_images
+from slidebox import DataFormat, Sample
+from slidebox.images import list_images
 
 
 @frozen(kw_only=True)

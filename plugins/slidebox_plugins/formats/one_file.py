@@ -8,19 +8,11 @@ from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from slidebox import (
-    DataFormat,
-    ImageIndex,
-    Mark,
-    Sample,
-    SlideboxError,
-    image_size,
-    labelled_frames,
-    labelled_image,
-    parameter,
-)
+from slidebox import DataFormat, ImageIndex, Mark, Sample, SlideboxError, labelled_image, parameter
+from slidebox.data import labelled_frames
+from slidebox.images import image_size
 from slidebox_plugins.formats.common.entries import Entry, find_entries, require_own
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
@@ -131,7 +123,10 @@ class OneFile(DataFormat):
         samples = labelled_frames(image, marks, file, problems) if marks else []
         if None in frames:
             boxes, size = _in_pixels(frames[None], image)
-            samples.append(labelled_image(image, boxes, file, problems, size, self.ignores_exif))
+            sample = labelled_image(image, boxes, file, problems, size, self.ignores_exif)
+            samples.append(
+                evolve(sample, group=str(image.parent)) if frames[None].in_video else sample
+            )
         return samples
 
 

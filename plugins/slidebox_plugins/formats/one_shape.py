@@ -5,7 +5,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, Sample, of_shape, parameter, recognise
+from slidebox import DataFormat, Sample, parameter
+from slidebox.data import of_shape, recognise
 
 
 @frozen(kw_only=True)

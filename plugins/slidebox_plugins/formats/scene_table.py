@@ -13,22 +13,19 @@ from attrs import frozen
 
 from slidebox import (
     Array,
-    Camera,
     DataFormat,
-    Rig,
     Sample,
     SlideboxError,
-    Views,
     boxes_around,
     parameter,
     read_cameras,
     read_text,
     structure,
-    triangulate,
 )
+from slidebox.multiview import Camera, Rig, Views, triangulate
 from slidebox_plugins.formats.common.splits import named_like, no_split, split_names
 from slidebox_plugins.formats.common.values import number
-from slidebox_plugins.formats.instants import Frames, sound
+from slidebox_plugins.formats.instants import Frames, instant, sound
 
 Vector = tuple[float, float, float]
 
@@ -88,9 +85,7 @@ class SceneTable(DataFormat):
             boxes = boxes_around(middles.reshape(-1, 3), np.array(size))
             kept = sound(boxes, rig.cameras, f"{table}, frame {name}", problems)
             views = Views(frames.of(name), rig)
-            yield Sample(
-                str(views.images[0]), views, boxes[kept], labels[kept], headings=headings[kept]
-            )
+            yield instant(views, boxes[kept], labels[kept], headings[kept])
 
 
 def _scene(path: Path) -> Description:

@@ -10,15 +10,9 @@ from xml.etree.ElementTree import Element
 
 from attrs import frozen
 
-from slidebox import (
-    DataFormat,
-    ImageIndex,
-    Mark,
-    Sample,
-    list_files,
-    parameter,
-    read_bytes,
-)
+from slidebox import DataFormat, ImageIndex, Mark, Sample, parameter
+from slidebox.components import read_bytes
+from slidebox.images import list_files
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     above,

@@ -11,19 +11,17 @@ from attrs import frozen
 from slidebox import (
     Array,
     DataFormat,
-    Rig,
     Sample,
     SlideboxError,
-    Views,
     boxes_around,
-    list_files,
-    list_images,
     parameter,
     read_cameras,
     read_text,
-    suggest,
 )
-from slidebox_plugins.formats.instants import Frames, sound
+from slidebox.components import suggest
+from slidebox.images import list_files, list_images
+from slidebox.multiview import Rig, Views
+from slidebox_plugins.formats.instants import Frames, instant, sound
 
 LABELS, FRAMES = "annotations_positions", "Image_subsets"
 PERSON = 0.5, 0.5, 1.8
@@ -95,7 +93,7 @@ class Wildtrack(DataFormat):
             headings = np.array([_heading(person, around, ground.metre) for person, _ in people])
             kept = sound(boxes, rig.cameras, str(file), problems)
             views, labels = Views(frames.of(file.stem), rig), ["person"] * len(kept)
-            yield Sample(str(views.images[0]), views, boxes[kept], labels, headings=headings[kept])
+            yield instant(views, boxes[kept], labels, headings[kept])
 
 
 def _known_ground(calibration: Path) -> Ground:

@@ -3,20 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Array,
-    Matches,
-    Measures,
-    Protocol,
-    Tally,
-    Trial,
-    assign,
-    iou,
-    kernel,
-    parameter,
-    share_inside,
-    volumes,
-)
+from slidebox import Array, iou, kernel, parameter
+from slidebox.boxes import share_inside, volumes
+from slidebox.evaluation import MatchCounts, Matches, Measures, Predictions, Protocol, assign
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)
@@ -36,8 +25,8 @@ class Coco(Protocol):
 
     max_detections: int = parameter(100, "How many count in each image.", at_least=1)
 
-    def measure(self, trial: Trial) -> Measures:
-        found = [detections[: self.max_detections] for detections in trial.require_found()]
+    def measure(self, predictions: Predictions) -> Measures:
+        found = [detections[: self.max_detections] for detections in predictions.require_found()]
         scores = np.concatenate([detections.scores for detections in found])
         images = [
             (
@@ -46,7 +35,7 @@ class Coco(Protocol):
                 volumes(detections.boxes),
                 volumes(sample.objects),
             )
-            for sample, detections in zip(trial.samples, found, strict=True)
+            for sample, detections in zip(predictions.samples, found, strict=True)
         ]
         areas = np.concatenate([image[-1] for image in images])
         metrics = {}
@@ -84,6 +73,6 @@ def _fates(
 
 
 def _average_precision(scores: Array, fates: Array, objects: int) -> float:
-    tally = Tally.of([(scores, Matches(fates, fates == IGNORED))], objects)
-    reached = np.searchsorted(tally.recall, RECALLS, side="left")
-    return float(np.append(tally.precision_envelope, 0)[reached].mean())
+    counts = MatchCounts.of([(scores, Matches(fates, fates == IGNORED))], objects)
+    reached = np.searchsorted(counts.recall, RECALLS, side="left")
+    return float(np.append(counts.precision_envelope, 0)[reached].mean())

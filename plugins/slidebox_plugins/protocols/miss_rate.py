@@ -3,22 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Boxes,
-    Curve,
-    Detections,
-    Matches,
-    Measures,
-    Protocol,
-    Sample,
-    Trial,
-    assign,
-    boxes_around,
-    centres,
-    iou,
-    parameter,
-    sizes,
-)
+from slidebox import Boxes, Detections, Sample, boxes_around, iou, parameter
+from slidebox.boxes import centres, sizes
+from slidebox.evaluation import Curve, Matches, Measures, Predictions, Protocol, assign
 
 
 @frozen(kw_only=True)
@@ -39,9 +26,9 @@ class MissRate(Protocol):
         truth = assign(iou(boxes, self._reshaped(sample.objects)), self.iou)
         return Matches.of(truth, boxes, sample.ignore_regions)
 
-    def measure(self, trial: Trial) -> Measures:
-        tally = self.tally(trial)
-        rates, misses = tally.false_alarms_per_image, 1 - tally.recall
+    def measure(self, predictions: Predictions) -> Measures:
+        counts = self.counts(predictions)
+        rates, misses = counts.false_alarms_per_image, 1 - counts.recall
         # The last point at or below each rate; before the first one, everything is missed.
         reached = np.searchsorted(rates, np.logspace(-2, 0, 9) * (1 + 1e-12), side="right")
         sampled = np.append(1, misses)[reached]

@@ -3,22 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Array,
-    Boxes,
-    Curve,
-    Detections,
-    Matches,
-    Measures,
-    Protocol,
-    Sample,
-    SlideboxError,
-    Trial,
-    assign,
-    centres,
-    parameter,
-    sizes,
-)
+from slidebox import Array, Boxes, Detections, Sample, SlideboxError, parameter
+from slidebox.boxes import centres, sizes
+from slidebox.evaluation import Curve, Matches, Measures, Predictions, Protocol, assign
 
 
 @frozen(kw_only=True)
@@ -40,16 +27,19 @@ class Moda(Protocol):
     )
 
     def match(self, sample: Sample, found: Detections) -> Matches:
+        if sample.geometry.planar:
+            raise SlideboxError("The protocol moda needs multi-view data.")
         truth = assign(-self._distances(found.boxes, sample.objects), -1.0)
         return Matches.of(truth, found.boxes, sample.ignore_regions)
 
-    def measure(self, trial: Trial) -> Measures:
+    def measure(self, predictions: Predictions) -> Measures:
         from scipy.optimize import linear_sum_assignment
 
-        own = -np.inf if trial.threshold is None else trial.threshold
+        counts = self.counts(predictions)
+        own = -np.inf if predictions.threshold is None else predictions.threshold
         threshold = own if self.threshold is None else self.threshold
         hits, false_alarms = list[float](), 0
-        for sample, found in zip(trial.samples, trial.require_found(), strict=True):
+        for sample, found in zip(predictions.samples, predictions.require_found(), strict=True):
             boxes = found.boxes[found.scores >= threshold]
             distances = self._distances(boxes, sample.objects)
             # One more pair is worth more than any saving of distance.
@@ -59,23 +49,20 @@ class Moda(Protocol):
             hits += distances[rows[near], columns[near]].tolist()
             false_alarms += int(Matches.of(truth, boxes, sample.ignore_regions).false_alarms.sum())
 
-        tally = self.tally(trial)
         figures = {
-            "moda": (len(hits) - false_alarms) / trial.objects,
+            "moda": (len(hits) - false_alarms) / predictions.objects,
             "modp": 1 - float(np.mean(hits)) if hits else 0.0,
-            "ap": tally.average_precision,
+            "ap": counts.average_precision,
         }
         title = "Precision against recall, in 3D"
         return Measures(
-            figures, [Curve(title, "Recall", "Precision", tally.recall, tally.precision)]
+            figures, [Curve(title, "Recall", "Precision", counts.recall, counts.precision)]
         )
 
     def _distances(self, boxes: Boxes, objects: Boxes) -> Array:
         """In radii, with rounding errors removed, since grids put many pairs at exactly one."""
         if not len(boxes) or not len(objects):
             return np.zeros((len(boxes), len(objects)))
-        if objects.shape[1] != 6:
-            raise SlideboxError("The protocol moda needs multi-view data.")
         ours, theirs = (np.column_stack([centres(b)[:, :2], b[:, 2]]) for b in (boxes, objects))
         radii = self.radius or sizes(objects)[:, :2].mean(axis=1)
         return np.asarray(np.linalg.norm(ours[:, None] - theirs, axis=2) / radii).round(9)

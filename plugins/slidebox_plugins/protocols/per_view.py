@@ -3,19 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Camera,
-    Detections,
-    Measures,
-    Protocol,
-    Sample,
-    SlideboxError,
-    Trial,
-    Views,
-    in_frame,
-    outlines,
-    parameter,
-)
+from slidebox import Detections, Sample, SlideboxError, parameter
+from slidebox.evaluation import Measures, Predictions, Protocol
+from slidebox.multiview import Camera, Views, in_frame, outlines
 from slidebox_plugins.protocols.voc import Voc
 
 
@@ -31,13 +21,16 @@ class PerView(Protocol):
 
     iou: float = parameter(0.5, "The least overlap of a hit.", above=0, at_most=1)
 
-    def measure(self, trial: Trial) -> Measures:
-        if not all(isinstance(sample.image, Views) for sample in trial.samples):
+    def measure(self, predictions: Predictions) -> Measures:
+        if not all(isinstance(sample.image, Views) for sample in predictions.samples):
             raise SlideboxError("The protocol per-view needs multi-view data.")
-        figures, pairs = {}, list(zip(trial.samples, trial.require_found(), strict=True))
-        for number, camera in enumerate(trial.samples[0].image.rig.cameras, 1):
+        figures, pairs = (
+            {},
+            list(zip(predictions.samples, predictions.require_found(), strict=True)),
+        )
+        for number, camera in enumerate(predictions.samples[0].image.rig.cameras, 1):
             samples, found = zip(*(_in_view(camera, *pair) for pair in pairs), strict=True)
-            if (flat := Trial(samples, found)).objects:
+            if (flat := Predictions(samples, found)).objects:
                 figures[f"ap_view_{number}"] = Voc(iou=self.iou).measure(flat).metrics["ap"]
         mean = float(np.mean([*figures.values()] or 0))
         return Measures({self.headline: mean} | figures)

@@ -3,18 +3,8 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Curve,
-    Detections,
-    Matches,
-    Measures,
-    Protocol,
-    Sample,
-    Trial,
-    assign,
-    iou,
-    parameter,
-)
+from slidebox import Detections, Sample, parameter
+from slidebox.evaluation import Curve, Matches, Measures, Predictions, Protocol, assign
 
 
 @frozen(kw_only=True)
@@ -29,7 +19,7 @@ class Voc(Protocol):
     def match(self, sample: Sample, found: Detections) -> Matches:
         """A detection gets the object that it overlaps most, difficult or not, or none."""
         regions = sample.ignored & ~sample.difficult
-        overlaps = iou(found.boxes, sample.boxes)
+        overlaps = sample.geometry.overlap(found.boxes, sample.boxes)
         on_region = (overlaps[:, regions] >= self.iou).any(axis=1)
         overlaps[:, regions] = 0
         if overlaps.size:
@@ -39,10 +29,10 @@ class Voc(Protocol):
         excused = (overlaps[:, sample.ignored] >= self.iou).any(axis=1) | (on_region & (truth < 0))
         return Matches(truth, matches.ignored | excused)
 
-    def measure(self, trial: Trial) -> Measures:
-        tally = self.tally(trial)
+    def measure(self, predictions: Predictions) -> Measures:
+        counts = self.counts(predictions)
         title = f"Precision against recall, at IoU {self.iou:g}"
         return Measures(
-            {"ap": tally.average_precision},
-            [Curve(title, "Recall", "Precision", tally.recall, tally.precision)],
+            {"ap": counts.average_precision},
+            [Curve(title, "Recall", "Precision", counts.recall, counts.precision)],
         )

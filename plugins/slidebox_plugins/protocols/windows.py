@@ -3,23 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Array,
-    Curve,
-    Detector,
-    Matches,
-    Measures,
-    Protocol,
-    Rows,
-    Sample,
-    SlideboxError,
-    Tally,
-    Trial,
-    in_context,
-    ordered_map,
-    parameter,
-    track,
-)
+from slidebox import Array, Rows, Sample, SlideboxError, parameter
+from slidebox.components import StagedDetector, in_context, ordered_map, track
+from slidebox.evaluation import Curve, MatchCounts, Matches, Measures, Predictions, Protocol
 
 
 @frozen(kw_only=True)
@@ -35,15 +21,15 @@ class SingleWindows(Protocol):
     )
     mirror: bool = parameter(True, "Also count each object's mirror image.")
 
-    def count(self, trial: Trial) -> Tally:
-        detector = trial.require_detector()
-        if detector.fusion:
+    def count_matches(self, predictions: Predictions) -> MatchCounts:
+        detector = predictions.require_detector().single()
+        if detector.rescores:
             raise SlideboxError(f"The protocol {self.name} cannot measure a model that rescores.")
-        if not any(map(is_negative, trial.samples)):
+        if not any(map(is_negative, predictions.samples)):
             raise SlideboxError(f"The protocol {self.name} needs some images without any object.")
 
         def classify(index: int) -> tuple[Array, Matches]:
-            sample = trial.samples[index]
+            sample = predictions.samples[index]
             if is_negative(sample):
                 scores = self._negative_scores(detector, sample, np.random.default_rng(index))
             else:
@@ -51,41 +37,41 @@ class SingleWindows(Protocol):
             truth = np.full(len(scores), -1 if is_negative(sample) else 0)
             return scores, Matches(truth, np.zeros(len(scores), np.bool_))
 
-        results = ordered_map(classify, range(len(trial.samples)), trial.jobs)
-        scored = list(track(results, "Scoring windows", len(trial.samples)))
-        return Tally.of(scored, trial.objects * (2 if self.mirror else 1))
+        results = ordered_map(classify, range(len(predictions.samples)), predictions.jobs)
+        scored = list(track(results, "Scoring windows", len(predictions.samples)))
+        return MatchCounts.of(scored, predictions.objects * (2 if self.mirror else 1))
 
-    def measure(self, trial: Trial) -> Measures:
-        tally = self.tally(trial)
-        at = tally.at(trial.require_detector().threshold)
+    def measure(self, predictions: Predictions) -> Measures:
+        counts = self.counts(predictions)
+        at = counts.at(predictions.require_detector().threshold)
         precision, recall = at["precision"], at["recall"]
-        negatives = max(int(tally.false_alarms[-1]), 1)
-        right = recall * tally.objects + negatives - at["false_alarms_per_image"] * tally.images
+        negatives = max(int(counts.false_alarms[-1]), 1)
+        right = recall * counts.objects + negatives - at["false_alarms_per_image"] * counts.images
         metrics = {
             "f_score": 2 * precision * recall / (precision + recall) if recall else 0.0,
-            "accuracy": right / (tally.objects + negatives),
+            "accuracy": right / (counts.objects + negatives),
         }
         curve = Curve(
             "Precision against recall, on windows",
             "Recall",
             "Precision",
-            tally.recall,
-            tally.precision,
+            counts.recall,
+            counts.precision,
         )
         return Measures(metrics, [curve])
 
-    def _object_scores(self, detector: Detector, sample: Sample) -> Array:
+    def _object_scores(self, detector: StagedDetector, sample: Sample) -> Array:
         sample = in_context(sample, detector.pipeline.window)
-        scene = detector.pipeline.open(sample.image)
+        scene = detector.open(sample.image).scene()
         rows = [scene.rows(sample.objects, mirror) for mirror in (False, True)[: 1 + self.mirror]]
-        return detector.calibrated(detector.window_scorer.score(Rows(np.vstack(rows))))
+        return detector.reported(detector.window_scorer.score(Rows(np.vstack(rows))))
 
     def _negative_scores(
-        self, detector: Detector, sample: Sample, rng: np.random.Generator
+        self, detector: StagedDetector, sample: Sample, rng: np.random.Generator
     ) -> Array:
-        scene = detector.pipeline.open(sample.image)
+        scene = detector.open(sample.image).scene()
         rows = scene.rows(scene.random_boxes(self.negatives, rng))
-        return detector.calibrated(detector.window_scorer.score(Rows(rows)))
+        return detector.reported(detector.window_scorer.score(Rows(rows)))
 
 
 def is_negative(sample: Sample) -> bool:

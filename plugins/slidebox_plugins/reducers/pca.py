@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from attrs import frozen
 
-from slidebox import AffineMap, Array, ParameterError, Pipeline, Reducer, TrainingSet, parameter
+from slidebox import AffineMap, Array, Pipeline, Reducer, TrainingSet, parameter
+from slidebox.components import ParameterError
 from slidebox_plugins.reducers.standardise import (
     mean_and_deviation,
     require_enough_features,

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from attrs import frozen
 
-from slidebox import AffineMap, Array, Pipeline, Reducer, TrainingSet, ordered_map, parameter
+from slidebox import AffineMap, Array, Pipeline, Reducer, TrainingSet, parameter
+from slidebox.components import ordered_map
 from slidebox_plugins.reducers.standardise import (
     mean_and_deviation,
     require_enough_features,

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from slidebox import AffineMap, Array, Floats, ParameterError, Pipeline
+from slidebox import AffineMap, Array, Floats, Pipeline
+from slidebox.components import ParameterError
 
 
 def mean_and_deviation(rows: Floats) -> tuple[Array, Array]:

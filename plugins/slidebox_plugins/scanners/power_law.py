@@ -10,17 +10,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from slidebox import (
-    Array,
-    Border,
-    CellDescriptor,
-    Floats,
-    Picture,
-    SlideboxError,
-    inner_kernel,
-    kernel,
-    lanes,
-)
+from slidebox import Array, Floats, Picture, SlideboxError, inner_kernel, kernel, lanes
+from slidebox.components import CellDescriptor
+from slidebox.images import Border
 
 BAND = 1 << 21
 """Pixels that are described at a time."""

@@ -4,34 +4,31 @@ import itertools
 import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from attrs import evolve, frozen
 
 from slidebox import (
     MAX_WINDOWS,
-    Border,
     Boxes,
-    CellDescriptor,
     Descriptor,
     Floats,
     Indices,
     Lattice,
-    ParameterError,
     Picture,
     Pipeline,
     Region,
-    Sample,
     Scanner,
     Scene,
     Window,
     Windows,
     boxes_around,
     parameter,
-    read_image,
     window_rows,
 )
+from slidebox.components import CellDescriptor, ParameterError, TrainingData
+from slidebox.images import Border, read_image
 from slidebox_plugins.scanners.power_law import ExactCells, fit_exponents
 
 TILE = 1024, 2048
@@ -96,7 +93,7 @@ class Pyramid(Scanner):
             raise ParameterError("min_size", f"is above max_size ({self.max_size:g}).")
         if self.exact_every == 1:
             return
-        if not hasattr(pipeline.descriptor, "cells"):
+        if not isinstance(pipeline.descriptor, CellDescriptor):
             reason = f"must be 1 for {pipeline.descriptor.name}, which has no cells to resample."
             raise ParameterError("exact_every", reason)
         if self.scales or self.scale_step**self.exact_every > 4.01:
@@ -104,18 +101,17 @@ class Pyramid(Scanner):
                 "exact_every", "needs a ladder, with exact scales at most 4x apart."
             )
 
-    def decoded(self, image: Any) -> Any:
-        return read_image(image)
+    def decoded(self, source: Any) -> Any:
+        return read_image(source)
 
-    def prepared(
-        self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
-    ) -> "Pyramid":
-        if self.exact_every == 1 or self.exponents:
+    def fit(self, data: TrainingData) -> Self:
+        descriptor, samples = data.pipeline.descriptor, data.samples
+        if self.exact_every == 1 or self.exponents or not isinstance(descriptor, CellDescriptor):
             return self
         scenes = [sample for sample in samples if not sample.crop] or samples
         some = scenes[:: math.ceil(len(scenes) / 40)]
         pictures = (Picture(sample.image, descriptor.uses_colour) for sample in some)
-        return evolve(self, exponents=fit_exponents(pictures, cast(CellDescriptor, descriptor)))
+        return evolve(self, exponents=fit_exponents(pictures, descriptor))
 
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         least = descriptor.step * math.ceil(min(window.size) / 16 / descriptor.step)
@@ -151,8 +147,8 @@ class PyramidScene(Scene):
 
     def _sources(self, levels: Sequence[tuple[float, Axis, Axis]]) -> Sequence[ExactCells | None]:
         """For each level of a fast pyramid, the cells of the nearest exact one."""
-        every, descriptor = self.settings.exact_every, cast(CellDescriptor, self.descriptor)
-        if every == 1:
+        every, descriptor = self.settings.exact_every, self.descriptor
+        if every == 1 or not isinstance(descriptor, CellDescriptor):
             return [None] * len(levels)
         exact = [
             ExactCells(self.picture, descriptor, scale, (-x.start, -y.start), self.settings.border)

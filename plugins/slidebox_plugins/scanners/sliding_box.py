@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -10,38 +10,38 @@ from attrs import evolve, field, frozen
 from slidebox import (
     Array,
     Boxes,
-    Camera,
     Descriptor,
     Floats,
-    ParameterError,
     Picture,
     Pipeline,
     Region,
-    Rig,
     Sample,
     Scanner,
     Scene,
     SideBySide,
     SlideboxError,
-    Views,
     Window,
     Windows,
-    facing,
     parameter,
-    read_views,
-    sizes,
 )
+from slidebox.boxes import Cuboids, Geometry
+from slidebox.components import ParameterError, TrainingData, learned
+from slidebox.multiview import Camera, MultiViewScanner, Rig, Views, Volumes, read_views
+from slidebox.reports import Reporting
 from slidebox_plugins.scanners.volumes.coverage import check_seen, check_units
 from slidebox_plugins.scanners.volumes.focus import Focus
 from slidebox_plugins.scanners.volumes.search import Search, Sight, grid
 from slidebox_plugins.scanners.volumes.site import Corners, Layout, Site, Vector
 from slidebox_plugins.scanners.volumes.windows import Ladder, Plan
 
+if TYPE_CHECKING:
+    from slidebox.reports import RunResult, Section
+
 CACHED_SEARCHES = 4
 
 
 @frozen(kw_only=True)
-class SlidingBox(Scanner):
+class SlidingBox(MultiViewScanner, Reporting):
     """Slides a volume of the object's real size through a region that several cameras see.
 
     A row of features is the volume's window in each view, side by side, with zeros for a view
@@ -49,7 +49,6 @@ class SlidingBox(Scanner):
     """
 
     name = "sliding-box"
-    dimensions = 3
 
     volume: Literal["box", "sphere"] = parameter(
         "box", "A box stands on the region's floor; a sphere is searched in X, Y and Z."
@@ -76,7 +75,7 @@ class SlidingBox(Scanner):
     )
     focus: Focus | None = parameter(None, "Score only where a 2D model's hits in two views meet.")
 
-    site: Site | None = field(default=None, init=False, eq=False, repr=False)
+    site: Site | None = learned()
     _searches: dict[object, Search] = field(factory=dict, init=False, eq=False, repr=False)
 
     example: ClassVar[dict[str, Any]] = {
@@ -114,47 +113,55 @@ class SlidingBox(Scanner):
         return len(self.views) or (len(self.site.layout.rig.cameras) if self.site else 1)
 
     @property
-    def rig(self) -> Rig | None:
-        return Rig(self.site.layout.rig.cameras, self.site.layout.region) if self.site else None
+    def geometry(self) -> Geometry:
+        if not self.site:
+            return Cuboids()
+        layout = self.site.layout
+        return Volumes(Rig(layout.rig.cameras, layout.region), self.views, self.volume == "box")
 
     def files(self) -> Sequence[str]:
         return [self.focus.model] if self.focus and self.focus.model else []
 
-    def prepared(
-        self, descriptor: Descriptor, samples: Sequence[Sample], seed: int, jobs: int
-    ) -> "SlidingBox":
-        layout = Layout.of(samples, self.region, self.size)
+    def fit(self, data: TrainingData) -> Self:
+        layout = Layout.of(data.samples, self.region, self.size)
         cameras = [
             layout.rig.cameras[n - 1] for n in self.numbers(layout.rig) if n not in self.masked
         ]
         check_units(layout)
         check_seen(self.volumes(layout), cameras, self.visible, self._least_views(len(cameras)))
         size = np.array(layout.size)
-        finder = self.focus.finder(samples, size, seed, jobs) if self.focus else None
-        return self._at(Site(layout, finder))
+        finder = self.focus.finder(data.samples, size, data.seed, data.jobs) if self.focus else None
+        return evolve(self, site=Site(layout, finder))
 
     def arrays(self) -> dict[str, Array]:
         return self.site.arrays() if self.site else {}
 
-    def restored(self, arrays: Mapping[str, Array]) -> "SlidingBox":
-        return self._at(Site.restore(arrays, self.focus is not None))
+    def restore(self, arrays: Mapping[str, Array]) -> Self:
+        return evolve(self, site=Site.restore(arrays, self.focus is not None))
+
+    def report_sections(self) -> "Sequence[Section[RunResult]]":
+        from slidebox_plugins.scanners.volumes.report import sections  # matplotlib is slow to load
+
+        return sections(self.with_fewer_views(), self.with_other_focus())
 
     def with_fewer_views(self) -> list[Scanner]:
+        """With all views masked but the first, then the first two, and so on."""
         if not self.site:
             return []
         numbers = [n for n in self.numbers(self.site.layout.rig) if n not in self.masked]
         return [
-            self._at(self.site, masked=(*self.masked, *numbers[count:]), focus=None)
+            evolve(self, masked=(*self.masked, *numbers[count:]), focus=None)
             for count in range(1, len(numbers) + 1)
         ]
 
     def with_other_focus(self) -> list[Scanner]:
+        """With no focus of attention, then with ever stricter ones."""
         if not (self.focus and self.site and (finder := self.site.finder)):
             return []
         span = finder.threshold - finder.score_floor
         cuts = {finder.score_floor + share * span for share in (0, 1, 1.5, 2)}
         focuses = [evolve(self.focus, threshold=c) for c in sorted({*cuts, self.focus.cut(finder)})]
-        return [self._at(self.site, focus=focus) for focus in (None, *focuses)]
+        return [evolve(self, focus=focus) for focus in (None, *focuses)]
 
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         frames, cameras = read_views(image, self.site.layout.rig if self.site else None)
@@ -187,11 +194,6 @@ class SlidingBox(Scanner):
 
     def _least_views(self, unmasked: int) -> int:
         return max(1, min(self.min_views, unmasked))
-
-    def _at(self, site: Site, **changes: Any) -> "SlidingBox":
-        scanner = evolve(self, **changes)
-        object.__setattr__(scanner, "site", site)  # not a parameter, so not in specs
-        return scanner
 
 
 @frozen(eq=False)
@@ -249,15 +251,6 @@ class Instant(Scene):
     def random_boxes(self, count: int, rng: np.random.Generator) -> Boxes:
         boxes = self.settings.search(self).boxes
         return boxes[rng.choice(len(boxes), min(count, len(boxes)), replace=False)]
-
-    def jitter(self, boxes: Boxes, shift: float, zoom: float, rng: np.random.Generator) -> Boxes:
-        moved = super().jitter(boxes, shift, zoom, rng)
-        if self.settings.volume == "box":  # it stays on the ground
-            moved[:, 5], moved[:, 2] = boxes[:, 2] + sizes(moved)[:, 2], boxes[:, 2]
-        return moved
-
-    def aspects(self, boxes: Boxes, headings: Array) -> Array:
-        return facing([self.cameras[number - 1] for number in self.numbers], boxes, headings)
 
     def _describe(self, boxes: Boxes, plans: list[Plan]) -> Windows:
         parts = [plan.features(p) for plan, p in zip(plans, self.pictures, strict=True)]

@@ -3,8 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Boxes, Suppressor, boxes_around, centres, parameter, sizes
-from slidebox_plugins.suppressors.rivals import BY_DISTANCE, best_of
+from slidebox import Array, Boxes, Suppressor, boxes_around, parameter
+from slidebox.boxes import centres, sizes
+from slidebox_plugins.suppressors.nms import BY_DISTANCE, best_of
 
 
 @frozen(kw_only=True)
@@ -12,6 +13,7 @@ class Distance(Suppressor):
     """Keeps the best box, drops those whose centre is near its own, and goes on."""
 
     name = "distance"
+    ignores_weaker = True
 
     radius: float = parameter(1.0, "Nearer boxes are dropped.", above=0, at_most=1e9)
     relative: bool = parameter(

@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from slidebox import Array, Boxes, Suppressor, parameter
-from slidebox_plugins.suppressors.rivals import BY_SMALLER, BY_UNION, best_of
+from slidebox_plugins.suppressors.nms import BY_SMALLER, BY_UNION, best_of
 
 
 @frozen(kw_only=True)
@@ -13,6 +13,7 @@ class Greedy(Suppressor):
     """Keeps the best box, drops those that overlap it, and goes on with the next best."""
 
     name = "greedy"
+    ignores_weaker = True
 
     overlap: float = parameter(
         0.5, "Boxes that overlap by more are dropped.", at_least=0, at_most=1

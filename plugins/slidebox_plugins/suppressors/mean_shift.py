@@ -5,7 +5,9 @@ import math
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Boxes, Mask, Suppressor, best_first, centres, kernel, parameter, sizes
+from slidebox import Array, Boxes, Suppressor, best_first, kernel, parameter
+from slidebox.boxes import centres, sizes
+from slidebox.components import Mask
 from slidebox_plugins.suppressors.box_tree import BoxTree, touching
 from slidebox_plugins.suppressors.distance import Distance
 

@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import Array, Boxes, Suppressor, best_first, parameter
-from slidebox_plugins.suppressors.rivals import BY_SMALLER, BY_UNION, best_of
+from slidebox_plugins.suppressors.nms import BY_SMALLER, BY_UNION, best_of
 
 
 @frozen(kw_only=True)
@@ -15,6 +15,7 @@ class Soft(Suppressor):
     """
 
     name = "soft"
+    ignores_weaker = True
 
     duplicate: float = parameter(0.5, "Boxes with a higher IoU are dropped.", at_least=0, at_most=1)
     overlap: float = parameter(

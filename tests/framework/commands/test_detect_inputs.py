@@ -10,7 +10,8 @@ from attrs import evolve
 from PIL import Image
 
 import slidebox
-from slidebox import Ensemble, iou, list_images
+from slidebox import Ensemble, iou
+from slidebox.images import list_images
 from toys import scene
 
 BOXES = [(10 + 8 * number, 20, 46 + 8 * number, 56) for number in range(6)]

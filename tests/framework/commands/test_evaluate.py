@@ -106,3 +106,11 @@ def test_a_model_is_charged_for_the_classes_that_it_lacks(detector, tmp_path):
     labels = write_voc(tmp_path, [*samples[:3], attrs.evolve(samples[3], labels=["other"])])
     figures = slidebox.evaluate(detector, labels)
     assert figures["ap"] == figures["classes"]["target"]["ap"] / 2 > 0.3
+
+
+def test_our_own_coco_output_is_scored_like_the_model(model, tmp_path, cli):
+    labels = write_voc(tmp_path / "labels", [scene(seed) for seed in range(100, 106)])
+    _, output, _ = cli("detect", model, labels, "--format", "coco", "--threshold=-1")
+    (tmp_path / "found.json").write_text(output)
+    recorded = slidebox.evaluate(tmp_path / "found.json", labels)
+    assert recorded["ap"] == pytest.approx(slidebox.evaluate(model, labels)["ap"]) != 0

@@ -74,7 +74,7 @@ def test_recorded_detections_give_the_models_figures(learned, folder, cli, tmp_p
 
 def test_an_ensemble_finds_what_its_members_do_in_one_scan(learned, folder, monkeypatch):
     model, image = slidebox.load(folder / "model.slidebox"), generated(200, TWO).image
-    assert slidebox.model_bytes(model) == slidebox.model_bytes(learned.detector)
+    assert model.to_bytes() == learned.detector.to_bytes()
     first = model.members[0]
     other = attrs.evolve(first, label="other", threshold=first.threshold - 0.3)
     members, opened, open_ = [*model.members, other], [], slidebox.Pipeline.open
@@ -112,7 +112,7 @@ def test_long_thin_objects_of_two_shapes(tmp_path):
         spec = slidebox.load_spec(file)
         assert np.divide(*spec.window.object) == pytest.approx(aspect, rel=0.15)
         boxes = np.vstack([s.objects for s in slidebox.read_sources(spec.data.train, tmp_path)])
-        assert np.divide(*slidebox.sizes(boxes).T) == pytest.approx([aspect] * 5, rel=0.15)
+        assert np.divide(*slidebox.boxes.sizes(boxes).T) == pytest.approx([aspect] * 5, rel=0.15)
     unseen = write_voc(tmp_path / "b", scenes(bars, range(100, 106)))
     assert slidebox.evaluate(tmp_path / "m", unseen)["ap"] > 0.9
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from slidebox import SlideboxError, list_images, read_image
+from slidebox import SlideboxError
+from slidebox.images import list_images, read_image
 from toys import photo
 
 RGB = photo(40, 30)

@@ -8,7 +8,8 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from slidebox import Bands, Mark, SlideboxError, image_size, labelled_image, read_image
+from slidebox import Mark, SlideboxError, labelled_image
+from slidebox.images import Bands, image_size, read_image
 from slidebox.images.opening import count_pages, read_pages
 from toys import photo
 

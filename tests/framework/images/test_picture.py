@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from slidebox import Picture, as_grey
+from slidebox import Picture
+from slidebox.images import as_grey
 from toys import photo, planes_of
 
 RGB = photo(120, 90)

@@ -7,7 +7,9 @@ from PIL import Image, ImageFile
 from scipy.ndimage import median_filter
 
 import slidebox
-from slidebox import Picture, PixelRange, SlideboxError, measure_range, read_image, with_range
+from slidebox import Picture, SlideboxError
+from slidebox.images import PixelRange, read_image, with_range
+from slidebox.images.range import measure_range
 from toys import photo
 
 GREY = photo(200, 100)[..., 0]

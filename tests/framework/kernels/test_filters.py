@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import correlate2d
 
-from slidebox import filter_planes, kernel, lanes
+from slidebox import kernel, lanes
+from slidebox.kernels import filter_planes
 
 
 @given(st.integers(4, 30), st.integers(4, 30), st.integers(1, 4), st.integers(1, 4))

@@ -11,11 +11,11 @@ from attrs import evolve
 from PIL import Image
 
 import slidebox
-from slidebox.evaluation.trials import assess, run_trial
-from slidebox.reports import scores
-from slidebox.reports.run import SECTIONS, run_report
-from slidebox.reports.subject import Subject
-from slidebox.reports.words import figure_text
+from slidebox.boxes import Cuboids
+from slidebox.components import figure_text
+from slidebox.evaluation import assess, predict
+from slidebox.reports import RunResult, scores
+from slidebox.reports.run import RESULTS, TRAINING, run_report
 from slidebox.support.outputs import OutputFolder
 
 QUICK = {"training.rounds": 0, "training.random_negatives": 200, "scanner.scales": [0.6]}
@@ -29,8 +29,8 @@ def subject(quickstart, changes, rename=str):
     trained = slidebox.fit(spec, training[:20] + empty, rename("face"))
     test = [evolve(sample, name=rename(sample.name)) for sample in test[:6] + empty]
     protocols = spec.evaluation.protocols
-    shown = assess(run_trial(trained.detector, test, None, "", protocols), protocols)
-    return Subject(spec, trained, shown, {"seconds": {"training": 1}, "measured_on": "test"})
+    shown = assess(predict(trained.detector, test, None, "", protocols), protocols)
+    return RunResult(spec, trained, shown, {"seconds": {"training": 1}, "measured_on": "test"})
 
 
 def plots_of(files):
@@ -82,8 +82,8 @@ def test_an_unmeasured_run_has_a_report(quickstart):
 
 def test_scenes_in_3d_skip_the_sections_of_images(quickstart, monkeypatch):
     run = subject(quickstart, {})
-    monkeypatch.setattr(type(run.spec.scanner), "dimensions", 3)
-    skipped = [section.title for section in SECTIONS if not section.applies(run)]
+    monkeypatch.setattr(type(run.spec.scanner), "geometry", Cuboids())
+    skipped = [section.title for section in RESULTS + TRAINING if not section.applies(run)]
     assert {"Detections", "Misses", "What was learned"} <= set(skipped)
     assert not {"Summary", "Curves", "Training"} & set(skipped)
 

@@ -5,6 +5,7 @@ import pytest
 
 import slidebox
 from slidebox import SlideboxError, grid_descriptor, parameter, vector_descriptor
+from slidebox.commands.plugins import parameters_of
 from slidebox.testing import conformance
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (8, 12, 3), np.uint8)
@@ -39,7 +40,7 @@ def test_a_grid_function_is_ordered_by_row_column_and_channel():
 
 
 def test_arguments_become_parameters():
-    keys = [(key.name, key.accepts, key.default) for key in slidebox.parameters_of(grey_levels)]
+    keys = [(key.name, key.accepts, key.default) for key in parameters_of(grey_levels)]
     assert keys == [("bins", "a whole number, at least 2", "4"), ("power", "a number", "1.0")]
     assert (grey_levels.name, colour_slopes.name) == ("grey-levels", "slopes")
     assert grey_levels.__doc__.startswith("How much")

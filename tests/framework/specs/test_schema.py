@@ -29,7 +29,7 @@ def test_our_specs_are_valid(validator, path):
 
 def test_a_filled_spec_is_valid(validator):
     spec = slidebox.load_spec(ROOT / "experiments/quickstart.toml", {"descriptor": "concat"})
-    validator.validate(slidebox.unstructure(spec))
+    validator.validate(slidebox.components.unstructure(spec))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from slidebox import SlideboxError, load_spec, unstructure
+from slidebox import SlideboxError, load_spec
+from slidebox.components import unstructure
 from slidebox.registry import installed
 from slidebox.specs.files import data_folder, spec_text
 

@@ -80,7 +80,7 @@ def test_a_worker_says_what_it_lacks(bench, quickstart):
     _, address = start_scheduler(bench)
     start_worker(bench, address, "bare", plugin=False)
     spec = slidebox.load_spec(quickstart.folder / "spec.toml")
-    tables = slidebox.unstructure(spec)
+    tables = slidebox.components.unstructure(spec)
     job = Job("", "", tables, bench.folder, "another fingerprint", package_versions(spec))
     jobs = {
         "no classifier is named 'moody'": evolve(job, spec=tables | {"classifier": "moody"}),

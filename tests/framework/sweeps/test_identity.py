@@ -6,8 +6,8 @@ from attrs import evolve, frozen
 
 import slidebox
 from slidebox import Sample
-from slidebox.commands.run import Images
 from slidebox.registry import Registry, installed
+from slidebox.runs import RunData
 from slidebox.sweeps import identity
 from slidebox.sweeps.identity import fingerprint, package_versions, run_key
 
@@ -15,7 +15,7 @@ BOX = [[0, 0, 5, 5]]
 
 
 def of(image, boxes=BOX, **more):
-    return fingerprint(Images("x", [Sample("a", image, boxes, **more)], []), 1)
+    return fingerprint(RunData("x", [Sample("a", image, boxes, **more)], []), 1)
 
 
 @pytest.mark.parametrize("wrap", [lambda path: path, str, lambda path: [path, path]])
@@ -37,7 +37,7 @@ def test_the_fingerprint_follows_labels_pixels_and_the_split():
         of(pixels, [[0, 0, 5, 6]]),
         of(pixels, ignored=[True]),
         of(pixels, background=False),
-        fingerprint(Images("x", [], [Sample("a", pixels, BOX)]), 1),
+        fingerprint(RunData("x", [], [Sample("a", pixels, BOX)]), 1),
     ]
     assert len(set(marks)) == len(marks) and of(pixels.copy()) == marks[0]
 

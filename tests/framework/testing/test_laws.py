@@ -12,6 +12,7 @@ import slidebox
 from slidebox import AffineMap, LinearScorer, Rows, Windows
 from slidebox.testing import LAWS, BrokenLaw, check_law, conformance
 from slidebox_plugins.scanners.pyramid import Pyramid
+from slidebox_plugins.suppressors.mean_shift import MeanShift
 
 BROKEN = {}
 counter = itertools.count()
@@ -220,6 +221,40 @@ class AnyText(slidebox.DataFormat):
 
     def read(self, path, split, problems):
         return []
+
+
+breaks("declared-locality", "before it and after it")(
+    variant(MeanShift, name="faulty", ignores_weaker=True)
+)
+
+
+def stage(apply, **more):
+    return variant(
+        slidebox.Stage, name="faulty", apply=lambda _, found, scanned: apply(found), **more
+    )
+
+
+for law, found, faulty in [
+    ("sound-detections", "labels", stage(lambda f: evolve(f, labels=["other"] * len(f)))),
+    ("keeps-the-object", "No box", stage(lambda f: evolve(f, boxes=f.boxes + 30))),
+    (
+        "declared-scores",
+        "changed",
+        stage(lambda f: evolve(f, scores=f.scores + 9), keeps_scores=True),
+    ),
+    ("order", "Shuffled", stage(lambda f: f[:2])),
+    ("input-untouched", "after and before", stage(lambda f: f[np.exp(f.scores, out=f.scores) > 0])),
+    ("threads", "several threads", stage(through_shared_buffer)),
+]:
+    breaks(law, found)(faulty)
+
+for sound in (Pixels, Pyramid, MeanShift, stage(lambda found: found)):
+    breaks("repeatable-fit", "two fits")(
+        variant(sound, name="faulty", arrays=lambda _: {"count": np.array([next(counter)])})
+    )
+    breaks("save-and-load", "accepts no arrays")(
+        variant(sound, name="faulty", arrays=lambda _: {"unread": np.zeros(1)})
+    )
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -49,4 +49,4 @@ def test_images_have_the_size_asked_for(image):
 def test_boxes_are_sound(hits):
     boxes, scores = hits
     assert boxes.shape == (len(scores), 6)
-    assert slidebox.sizes(boxes).min() > 0
+    assert slidebox.boxes.sizes(boxes).min() > 0

@@ -3,8 +3,9 @@ import pytest
 from attrs import evolve
 
 import slidebox
-from slidebox import Picture, Sample, Window, centres, in_context
-from slidebox.specs.spec import Augmentation
+from slidebox import Picture, Sample, Window
+from slidebox.boxes import centres
+from slidebox.components import Augmentation, in_context
 from slidebox.training.augment import varied
 from toys import scene, toy_spec, toy_training
 
@@ -23,7 +24,7 @@ def test_an_augmented_object_stays_in_its_box(seed):
     )
     y, x = np.nonzero(np.asarray(patch) > 127)
     np.testing.assert_allclose([x.mean() + 0.5, y.mean() + 0.5], centres(box)[0], atol=0.5)
-    assert len(x) == pytest.approx(slidebox.volumes(box)[0], rel=0.25)
+    assert len(x) == pytest.approx(slidebox.boxes.volumes(box)[0], rel=0.25)
 
 
 def test_augmentation_does_not_depend_on_the_jobs():

@@ -5,19 +5,19 @@ import pytest
 from attrs import evolve
 
 import slidebox
-from slidebox import Rows, Sample, SlideboxError, Tally, iou
-from slidebox.models.writing import model_bytes
+from slidebox import Rows, Sample, SlideboxError, iou
+from slidebox.evaluation import MatchCounts
 from slidebox.specs.spec import Threshold
 from slidebox.training.negatives import hard_negatives, is_background
-from slidebox.training.validation import choose_threshold, hold_back
-from toys import blobs, scene, toy_spec, toy_training
+from slidebox.training.threshold import choose_threshold
+from toys import blobs, scene, toy_data, toy_spec, toy_training
 
 NONE_KNOWN = np.empty(0, np.int64), np.empty((0, 4))
 
 
 def test_the_seed_decides_the_model_and_the_jobs_do_not():
     small = {"training__per_round": 20, "training__per_image": 5, "training__rounds": 2}
-    one, three = (model_bytes(toy_training(jobs=jobs, **small).detector) for jobs in (1, 3))
+    one, three = (toy_training(jobs=jobs, **small).detector.to_bytes() for jobs in (1, 3))
     assert one == three
     weights = [toy_training(seed=seed).detector.scorer.weights for seed in (0, 1)]
     assert not np.array_equal(*weights)
@@ -54,7 +54,8 @@ def test_balanced_negatives():
 
 
 def test_mining_takes_the_highest_background_windows_once(detector):
-    spec, samples = toy_spec(training__per_image=1000), [scene(i) for i in range(50, 56)]
+    samples = [scene(i) for i in range(50, 56)]
+    data = toy_data(samples, jobs=2, training__per_image=1000)
     lenient = evolve(detector.scorer, bias=detector.scorer.bias + 0.5)
     expected = []
     for sample in samples:
@@ -62,12 +63,12 @@ def test_mining_takes_the_highest_background_windows_once(detector):
         expected += scores[iou(boxes, sample.boxes)[:, 0] < 0.3].tolist()
     expected = sorted(expected, reverse=True)
 
-    first = hard_negatives(spec, samples, lenient, NONE_KNOWN, 10, 2)
+    first = hard_negatives(data, lenient, NONE_KNOWN, 10)
     known = (
-        np.concatenate([[p.group] * len(p.rows) for p in first]),
+        np.concatenate([[p.image] * len(p.rows) for p in first]),
         np.vstack([p.boxes for p in first]),
     )
-    second = hard_negatives(spec, samples, lenient, known, 10, 2)
+    second = hard_negatives(data, lenient, known, 10)
     for parts, wanted in ((first, expected[:10]), (second, expected[10:20])):
         scores = lenient.score(Rows(np.vstack([part.rows for part in parts])))
         np.testing.assert_allclose(sorted(scores, reverse=True), wanted, atol=1e-4)
@@ -120,13 +121,6 @@ def test_training_from_crops_finds_objects_in_scenes():
     assert iou(detector.detect(sample.image).boxes[:1], sample.boxes) > 0.7
 
 
-def test_validation_images_are_not_trained_on():
-    samples = [scene(i) for i in range(20)] + [scene(i, []) for i in range(20, 40)]
-    training, validation = hold_back(toy_spec(), samples)
-    assert sorted(len(sample.boxes) for sample in validation) == [0, 0, 0, 1, 1, 1]
-    assert len({s.name for s in training} | {s.name for s in validation}) == len(training) + 6 == 40
-
-
 @pytest.mark.parametrize(
     ("rule", "expected"),
     [
@@ -140,8 +134,10 @@ def test_validation_images_are_not_trained_on():
 )
 def test_threshold_rules(rule, expected):
     hits = np.array([1, 1, 0, 1, 0, 0, 0, 1])
-    tally = Tally(np.arange(8.0, 0, -1), hits.cumsum(), (1 - hits).cumsum(), objects=4, images=10)
-    assert choose_threshold(tally, rule, floor=-1, boundary=0.3) == expected
+    counts = MatchCounts(
+        np.arange(8.0, 0, -1), hits.cumsum(), (1 - hits).cumsum(), objects=4, images=10
+    )
+    assert choose_threshold(counts, rule, floor=-1, boundary=0.3) == expected
 
 
 def test_probabilities_keep_the_detections_and_their_order(tmp_path):
@@ -157,7 +153,9 @@ def test_probabilities_keep_the_detections_and_their_order(tmp_path):
 def test_calibration_recovers_a_known_sigmoid():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=20_000)
-    fitted = slidebox.Calibration.fit(scores, rng.random(20_000) < 1 / (1 + np.exp(1 - 3 * scores)))
+    fitted = slidebox.components.PlattScaling.fit(
+        scores, rng.random(20_000) < 1 / (1 + np.exp(1 - 3 * scores))
+    )
     assert (fitted.slope, fitted.offset) == pytest.approx((3, -1), abs=0.1)
 
 
@@ -184,12 +182,12 @@ def test_with_folds_all_images_train_the_model_and_each_is_validated_unseen():
     whole = slidebox.fit(toy_spec(data__validation=0), samples)
     np.testing.assert_array_equal(trained.detector.scorer.weights, whole.detector.scorer.weights)
 
-    trial = trained.validation.trial
-    assert sorted(s.name for s in trial.samples) == sorted(s.name for s in samples)
+    predictions = trained.validation.predictions
+    assert sorted(s.name for s in predictions.samples) == sorted(s.name for s in samples)
     first_fold = samples[::3]
     others = slidebox.fit(toy_spec(data__validation=0), [s for s in samples if s not in first_fold])
     unseen = others.detector.detect(samples[0].image, others.detector.score_floor)
-    np.testing.assert_array_equal(trial.found[0].scores, unseen.scores)
+    np.testing.assert_array_equal(predictions.found[0].scores, unseen.scores)
     assert trained.detector.threshold != whole.detector.threshold
 
 

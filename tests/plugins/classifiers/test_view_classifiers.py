@@ -7,7 +7,12 @@ from slidebox import Classifier, Rows, TrainingSet
 VIEWS = 2
 POSITIVE = np.arange(200) < 100
 ROWS = np.random.default_rng(0).normal(4 * POSITIVE[:, None], 1, (200, 8 * VIEWS))
-EXAMPLES = TrainingSet(ROWS.astype(np.float32), POSITIVE, np.arange(200) % 10, views=VIEWS)
+EXAMPLES = TrainingSet(
+    ROWS.astype(np.float32),
+    POSITIVE,
+    np.arange(200) % 10,
+    shape={"view": VIEWS, "feature": ROWS.shape[1] // VIEWS},
+)
 BACKGROUND = Rows(np.full((1, 8 * VIEWS), -3, np.float32))
 TREES = {"name": "boosted-trees", "trees": 32}
 

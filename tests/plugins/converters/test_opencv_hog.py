@@ -4,7 +4,8 @@ import pytest
 from attrs import evolve
 
 import slidebox
-from slidebox import SlideboxError, centres
+from slidebox import SlideboxError
+from slidebox.boxes import centres
 from toys import photo, toy_training
 
 IMAGE = photo(240, 264)
@@ -43,8 +44,8 @@ def test_imported_scores_equal_opencvs(cli, tmp_path, name):
 def test_on_real_photos(data, tmp_path):
     people().save(str(tmp_path / "people.yml"))
     detector = slidebox.import_model("opencv-hog", tmp_path / "people.yml")
-    for path in slidebox.list_images(data / "INRIAPerson" / "Test" / "pos")[::12]:
-        assert largest_difference(detector, people(), slidebox.read_image(path)) < 0.01
+    for path in slidebox.images.list_images(data / "INRIAPerson" / "Test" / "pos")[::12]:
+        assert largest_difference(detector, people(), slidebox.images.read_image(path)) < 0.01
 
 
 @pytest.mark.parametrize("name", ["ours.yml", "ours.xml"])
@@ -67,7 +68,7 @@ def test_what_opencv_cannot_do_is_refused(detector, tmp_path):
     pipeline = evolve(detector.pipeline, descriptor=evolve(detector.pipeline.descriptor, norm="l1"))
     with pytest.raises(SlideboxError, match="norm = l1"):
         slidebox.export_model("opencv-hog", evolve(detector, pipeline=pipeline), tmp_path / "a.yml")
-    with pytest.raises(SlideboxError, match="several detectors"):
+    with pytest.raises(SlideboxError, match="several scans"):
         slidebox.export_model(
             "opencv-hog", slidebox.Ensemble.of([detector] * 2), tmp_path / "a.yml"
         )

@@ -6,7 +6,8 @@ import tifffile
 from attrs import evolve
 
 import slidebox
-from slidebox import Bands, Picture, Sample, SlideboxError, as_grey, features, iou
+from slidebox import Picture, Sample, SlideboxError, features, iou
+from slidebox.images import Bands, as_grey
 from toys import photo, scene, toy_spec
 
 RGB = photo(64, 64)
@@ -87,4 +88,4 @@ def test_training_finds_what_only_the_fourth_band_shows(tmp_path):
     detector, unseen = slidebox.fit(spec, samples, "target", 1).detector, sample(100)
     (searched,) = slidebox.detect(detector, unseen.image, draw=tmp_path / "out")
     assert iou(searched.found.boxes[:1], unseen.boxes) > 0.6
-    assert slidebox.read_image(tmp_path / "out" / "100.png").shape == (96, 112, 3)
+    assert slidebox.images.read_image(tmp_path / "out" / "100.png").shape == (96, 112, 3)

@@ -4,7 +4,8 @@ from skimage.feature import haar_like_feature, local_binary_pattern
 from skimage.transform import integral_image
 
 import slidebox
-from slidebox import Descriptor, Window, as_grey
+from slidebox import Descriptor, Window
+from slidebox.images import as_grey
 from slidebox.registry import installed
 from toys import one_window, photo, planes_of
 

@@ -181,7 +181,7 @@ def write(folder, files, images=BOXES):
 
 def read(path, split=None):
     problems = []
-    return list(slidebox.recognise(path).read(path, split, problems)), problems
+    return list(slidebox.data.recognise(path).read(path, split, problems)), problems
 
 
 def rows(samples):
@@ -195,8 +195,8 @@ def rows(samples):
 @each_format
 def test_every_format_gives_the_same_boxes(name, files, tmp_path):
     samples, problems = read(write(tmp_path, files))
-    assert slidebox.recognise(tmp_path).name == name
-    assert slidebox.recognise(tmp_path / next(iter(files))).name == name
+    assert slidebox.data.recognise(tmp_path).name == name
+    assert slidebox.data.recognise(tmp_path / next(iter(files))).name == name
     assert [sample.image.stem for sample in samples] == list(BOXES)
     assert rows(samples) == [(n, "" if name == "box-lines" else c, *box) for n, c, *box in ROWS]
     assert not problems and not any(sample.ignored.any() for sample in samples)
@@ -295,7 +295,7 @@ def test_splits_by_folder_by_file_name_and_by_list(tmp_path):
 def test_the_splits_of_a_set_are_listed_and_each_can_be_read(files, tmp_path):
     for folder in ("Training", "valid", "test", "extras"):
         write(tmp_path / folder, files)
-    reader = slidebox.recognise(tmp_path)
+    reader = slidebox.data.recognise(tmp_path)
     assert reader.splits(tmp_path) == ["train", "val", "test"]
     for split, folder in (("train", "Training"), ("val", "valid"), ("test", "test")):
         assert [s.image.parent.name for s in reader.read(tmp_path, split, [])] == [folder] * 3
@@ -305,7 +305,7 @@ def test_the_splits_of_a_set_are_listed_and_each_can_be_read(files, tmp_path):
 def test_vocs_lists_for_one_class_are_no_splits(tmp_path):
     lists = dict.fromkeys(["train", "val", "trainval", "test", "cat_test", "cat_trainval"], "a")
     write(tmp_path, voc() | {f"ImageSets/Main/{name}.txt": text for name, text in lists.items()})
-    assert slidebox.recognise(tmp_path).splits(tmp_path) == ["train", "val", "test"]
+    assert slidebox.data.recognise(tmp_path).splits(tmp_path) == ["train", "val", "test"]
 
 
 def test_a_table_has_splits_in_a_column(tmp_path):
@@ -365,7 +365,9 @@ def test_a_damaged_file_gives_sound_boxes_or_a_message(name, files, tmp_path, ed
         for sample in slidebox.read_sources(
             [Source(format=slidebox.structure(name, slidebox.DataFormat))], tmp_path
         ):
-            assert np.isfinite(sample.boxes).all() and (slidebox.sizes(sample.boxes) > 0).all()
+            assert (
+                np.isfinite(sample.boxes).all() and (slidebox.boxes.sizes(sample.boxes) > 0).all()
+            )
 
 
 def test_a_real_coco_export_equals_pycocotools(data):

@@ -37,7 +37,7 @@ def read(tmp_path):
                 [label, *box]
                 for label, box in zip(sample.labels.tolist(), sample.boxes.tolist(), strict=True)
             ]
-            for sample in slidebox.recognise(path).read(path, split, problems)
+            for sample in slidebox.data.recognise(path).read(path, split, problems)
         }
         return found, "\n".join(problems)
 
@@ -258,7 +258,7 @@ def test_the_subsets_of_a_cvat_project(make, read, tmp_path):
     make({"annotations.xml": f"<annotations>{images}</annotations>"}, "images/Train/a.png")
     assert read(split="test")[0] == {} and read()[0] == {"images/Train/a.png": CAT}
     make({}, "images/Test/a.png")
-    assert slidebox.recognise(tmp_path).splits(tmp_path) == ["train", "test"]
+    assert slidebox.data.recognise(tmp_path).splits(tmp_path) == ["train", "test"]
     assert read(split="test") == ({"images/Test/a.png": DOG}, "")
     assert read() == ({"images/Train/a.png": CAT, "images/Test/a.png": DOG}, "")
 

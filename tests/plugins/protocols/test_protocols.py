@@ -5,7 +5,9 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import slidebox
-from slidebox import Detections, Sample, Trial, boxes_around, sizes, volumes
+from slidebox import Detections, Sample, boxes_around
+from slidebox.boxes import sizes, volumes
+from slidebox.evaluation import Predictions
 from slidebox_plugins.protocols.coco import Coco
 from slidebox_plugins.protocols.miss_rate import MissRate
 from slidebox_plugins.protocols.per_window import PerWindow
@@ -16,47 +18,55 @@ from toys import scene
 A, B, NOWHERE = (0, 0, 41, 100), (100, 0, 141, 100), (500, 0, 541, 100)
 
 
-def trial_of(truth, boxes, ignored=None, empty_images=0):
+def predictions_of(truth, boxes, ignored=None, empty_images=0):
     """The boxes are best first."""
     sample = Sample("a", None, truth, ignored=ignored or [False] * len(truth))
     found = Detections(np.reshape(boxes, (-1, 4)), -np.arange(len(boxes)), [""] * len(boxes))
-    return Trial(
+    return Predictions(
         [sample] + [Sample("b", None)] * empty_images, [found] + [found[:0]] * empty_images
     )
 
 
 def test_voc_by_hand():
-    assert Voc().measure(trial_of([A, B], [A, NOWHERE, B])).metrics["ap"] == pytest.approx(5 / 6)
-    assert Voc().measure(trial_of([A, B], [])).metrics["ap"] == 0
+    assert Voc().measure(predictions_of([A, B], [A, NOWHERE, B])).metrics["ap"] == pytest.approx(
+        5 / 6
+    )
+    assert Voc().measure(predictions_of([A, B], [])).metrics["ap"] == 0
 
 
 def test_only_voc_denies_a_second_choice():
-    trial = trial_of([A, (8, 0, 49, 100)], [A, (1, 0, 42, 100)])
-    assert Voc().tally(trial).hits.tolist() == [1, 1]
-    assert MissRate().tally(trial).hits.tolist() == [1, 2]
+    predictions = predictions_of([A, (8, 0, 49, 100)], [A, (1, 0, 42, 100)])
+    assert Voc().counts(predictions).hits.tolist() == [1, 1]
+    assert MissRate().counts(predictions).hits.tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("protocol", [Voc(), MissRate()])
 def test_an_ignore_region_absorbs_what_is_half_inside_it(protocol):
     crowd, mostly_outside = (300, 0, 400, 100), (390, 0, 431, 100)
     boxes = [(310, 0, 351, 100), (370, 0, 411, 100), mostly_outside, A]
-    tally = protocol.tally(trial_of([A, crowd], boxes, [False, True]))
-    assert (tally.objects, tally.hits.tolist(), tally.false_alarms.tolist()) == (1, [0, 1], [1, 1])
+    counts = protocol.counts(predictions_of([A, crowd], boxes, [False, True]))
+    assert (counts.objects, counts.hits.tolist(), counts.false_alarms.tolist()) == (
+        1,
+        [0, 1],
+        [1, 1],
+    )
 
 
 def test_where_objects_are_unlabelled_only_errors_on_labelled_ones_count():
-    trial = trial_of([A], [NOWHERE, A, (0, 50, 20, 100)])
-    partly = Trial([evolve(trial.samples[0], background=False)], trial.found)
-    assert Voc().tally(trial).false_alarms.tolist() == [1, 1, 2]
-    assert Voc().tally(partly).false_alarms.tolist() == [0, 1]
+    predictions = predictions_of([A], [NOWHERE, A, (0, 50, 20, 100)])
+    partly = Predictions([evolve(predictions.samples[0], background=False)], predictions.found)
+    assert Voc().counts(predictions).false_alarms.tolist() == [1, 1, 2]
+    assert Voc().counts(partly).false_alarms.tolist() == [0, 1]
 
 
 def test_miss_rate_by_hand():
     # Two thirds are missed at the four rates under 0.1, and one third at the other five.
     wide_a = (-30, 0, 71, 100)
-    trial = trial_of([A, B, (200, 0, 241, 100)], [wide_a, NOWHERE, B], empty_images=9)
+    predictions = predictions_of([A, B, (200, 0, 241, 100)], [wide_a, NOWHERE, B], empty_images=9)
     expected = ((2 / 3) ** 4 * (1 / 3) ** 5) ** (1 / 9)
-    assert MissRate().measure(trial).metrics["log_average_miss_rate"] == pytest.approx(expected)
+    assert MissRate().measure(predictions).metrics["log_average_miss_rate"] == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -93,7 +103,7 @@ def test_coco_equals_pycocotools(seed):
     theirs = COCOeval(coco, coco.loadRes(results), "bbox")
     for step in (theirs.evaluate, theirs.accumulate, theirs.summarize):
         step()
-    ours = Coco().measure(Trial(samples, found)).metrics
+    ours = Coco().measure(Predictions(samples, found)).metrics
     names = ["", "50", "75", "_small", "_medium", "_large"]
     assert [ours[f"coco_ap{name}"] for name in names] == pytest.approx(theirs.stats[:6], abs=1e-9)
 
@@ -103,16 +113,19 @@ def test_window_protocols_against_counting(detector):
     objects = [scene(i) for i in range(60, 80)]
     objects = [Sample("", s.image, s.boxes + i % 8) for i, s in enumerate(objects)]
     empty = [scene(i, []) for i in range(80, 84)]
-    trial = Trial(objects + empty, None, detector)
+    predictions = Predictions(objects + empty, None, detector)
     positives = np.concatenate([detector.score_boxes(s.image, s.boxes) for s in objects])
     negatives = np.concatenate([detector.scan(s.image, -np.inf)[1] for s in empty])
     missed = np.mean([(negatives >= score).mean() > 0.01 for score in positives])
     assert 0 < missed < 1
-    assert PerWindow(fppw=0.01, mirror=False).measure(trial).metrics["miss_rate_at_fppw"] == missed
+    assert (
+        PerWindow(fppw=0.01, mirror=False).measure(predictions).metrics["miss_rate_at_fppw"]
+        == missed
+    )
 
     hits = (positives >= detector.threshold).sum()
     assert negatives.max() < detector.threshold
-    metrics = SingleWindows(mirror=False).measure(trial).metrics
+    metrics = SingleWindows(mirror=False).measure(predictions).metrics
     assert metrics == pytest.approx(
         {"f_score": 2 * hits / (hits + 20), "accuracy": (hits + 12) / 32}
     )

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
 from slidebox import Sample, SlideboxError, load_spec
+from slidebox.components import TrainingData
 from slidebox_plugins.scanners import power_law
 from toys import photo
 
@@ -14,7 +15,9 @@ IMAGE = photo(260, 200)
 def levels(descriptor, samples=(), **scanner):
     scanner = {"name": "pyramid", "scale_step": 2**0.25, **scanner}
     spec = load_spec({"window": {"size": [32, 48]}, "descriptor": descriptor, "scanner": scanner})
-    tuned = spec.scanner.prepared(spec.descriptor, samples, 0, 1) if samples else spec.scanner
+    tuned = (
+        spec.scanner.fit(TrainingData(pipeline=spec, samples=samples)) if samples else spec.scanner
+    )
     scene = tuned.open(IMAGE, spec.window, spec.descriptor)
     windows = [region() for region in scene.regions(None, None)]
     return [(w.boxes(np.arange(len(w.features))), w.features.matrix()) for w in windows]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import slidebox
-from slidebox import Descriptor, centres, load_spec, sizes
+from slidebox import Descriptor, load_spec
+from slidebox.boxes import centres, sizes
 from slidebox.registry import installed
 from slidebox_plugins.scanners import pyramid
 from toys import photo

@@ -10,7 +10,10 @@ from attrs import evolve
 from PIL import Image
 
 import slidebox
-from slidebox import Detections, Rows, Sample, SlideboxError, Trial, boxes_around, centres
+from slidebox import Detections, Rows, Sample, SlideboxError, boxes_around
+from slidebox.boxes import centres
+from slidebox.evaluation import Predictions
+from slidebox_plugins.scanners.volumes.ablations import effort_with
 
 ROOM = {"name": "generated-room", "instants": 12}
 TABLES = {
@@ -33,7 +36,7 @@ TABLES = {
         "test": [{"format": ROOM | {"instants": 3}, "split": "test"}],
     },
 }
-MODA = slidebox.structure("moda", slidebox.Protocol)
+MODA = slidebox.structure("moda", slidebox.evaluation.Protocol)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +64,7 @@ def scene(room, tmp_path):
             rows.append(";".join(map(str, [index, *(point if index else marks)])))
     (tmp_path / "labels.csv").write_text("\n".join(rows).replace(".", ","))
     (tmp_path / "calibration.toml").write_text(
-        tomli_w.dumps({"camera": slidebox.unstructure(cameras)})
+        tomli_w.dumps({"camera": slidebox.components.unstructure(cameras)})
     )
     files = {"calibration": "calibration.toml", "table": "labels.csv", "size": [0.24] * 3}
     frames = [f"frames/C{view}" for view in range(1, 5)]
@@ -71,7 +74,7 @@ def scene(room, tmp_path):
 
 def ap(detector, samples):
     found = [detector.detect(sample.image, detector.score_floor) for sample in samples]
-    return MODA.measure(Trial(samples, found)).metrics["ap"]
+    return MODA.measure(Predictions(samples, found)).metrics["ap"]
 
 
 def test_a_run_finds_heads_and_reports_on_them(run):
@@ -83,7 +86,8 @@ def test_a_run_finds_heads_and_reports_on_them(run):
 
 
 def test_the_focus_saves_boxes_and_keeps_recall(run, room):
-    whole, *focused = slidebox.recall_against_work(run.detector, room[1], MODA, jobs=1)
+    scanners = run.detector.pipeline.scanner.with_other_focus()
+    whole, *focused = (effort_with(each, run.detector, room[1], MODA, 1) for each in scanners)
     assert any(e.boxes < whole.boxes / 10 and e.recall >= whole.recall > 0.5 for e in focused)
 
 
@@ -100,7 +104,7 @@ def test_the_focus_saves_boxes_and_keeps_recall(run, room):
 def test_ensembles_learn_and_score_rows_as_they_scan(classifier, room, tmp_path):
     spec = slidebox.load_spec(TABLES, {"classifier": classifier})
     trained = slidebox.fit(spec, room[0], jobs=1)
-    assert np.isfinite(trained.examples.aspects[trained.examples.positive]).all()
+    assert np.isfinite(trained.examples.poses[trained.examples.positive]).all()
     trained.detector.save(tmp_path / "model")
     detector, views = slidebox.load(tmp_path / "model"), room[1][0].image
     boxes, scores = (each[::37] for each in detector.scan(views, -np.inf))
@@ -136,7 +140,7 @@ def test_a_model_keeps_its_fisheyes(run, room, tmp_path):
     cameras = tuple(evolve(camera, fisheye=True) for camera in room[1][0].image.rig.cameras)
     flat = run.detector.pipeline.scanner.site.finder
     slidebox.lift(flat, cameras, [-1, -1, 0, 1, 1, 2], [0.5, 0.5, 1.8]).save(tmp_path / "model")
-    assert slidebox.load(tmp_path / "model").pipeline.scanner.rig.cameras == cameras
+    assert slidebox.load(tmp_path / "model").geometry.rig.cameras == cameras
 
 
 @pytest.mark.parametrize("size_is_known", [True, False])
@@ -159,7 +163,7 @@ def test_lift_refuses_a_region_that_cannot_be_meant(run, room, region, size, cau
 
 @pytest.mark.parametrize("height", [0, 0.5])
 def test_a_small_stereo_pair_may_watch_a_large_region(run, height):
-    left = slidebox.Camera(
+    left = slidebox.multiview.Camera(
         matrix=[[500, 0, 320], [0, 500, 240], [0, 0, 1]],
         rotation=[[1, 0, 0], [0, 0, -1], [0, 1, 0]],
         translation=[0, height, 0],
@@ -177,7 +181,7 @@ def test_mistakes_are_named(run, room):
         (views.images[:3], "4 cameras.*got 3"),
         (views.images[0], "4 cameras.*got 1"),
         ([*views.images[:2], None, views.images[3]], "View 3 is missing"),
-        (evolve(views, rig=slidebox.Rig(tuple(moved))), "other cameras"),
+        (evolve(views, rig=slidebox.multiview.Rig(tuple(moved))), "other cameras"),
     ]:
         with pytest.raises(SlideboxError, match=message):
             run.detector.detect(image)
@@ -237,7 +241,9 @@ def test_moda_matches_optimally():
 
     # Best first, 300 would take the person at 400, and leave none for 800.
     found = Detections(people(300, 800, 3000), [3, 2, 1], ["a"] * 3)
-    figures = MODA.measure(Trial([Sample("a", None, people(0, 400, 6000, 9000))], [found])).metrics
+    figures = MODA.measure(
+        Predictions([Sample("a", None, people(0, 400, 6000, 9000))], [found])
+    ).metrics
     assert figures == pytest.approx({"moda": (2 - 1) / 4, "modp": 1 - 0.7, "ap": 1 / 4})
 
 
@@ -245,8 +251,8 @@ def test_per_view_ap_forgives_an_error_of_depth_in_that_view_only(room):
     sample = evolve(room[1][0], boxes=room[1][0].boxes[:1], labels=["a"], ignored=[False])
     ray = centres(sample.boxes) - sample.image.rig.cameras[0].centre
     found = Detections(sample.boxes + np.tile(0.1 * ray, 2), [1], ["a"])
-    protocol = slidebox.structure("per-view", slidebox.Protocol)
-    figures = protocol.measure(Trial([sample], [found])).metrics
+    protocol = slidebox.structure("per-view", slidebox.evaluation.Protocol)
+    figures = protocol.measure(Predictions([sample], [found])).metrics
     assert (figures["ap_view_1"], figures["ap_view_2"]) == (1, 0)
 
 

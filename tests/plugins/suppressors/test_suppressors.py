@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from slidebox import boxes_around, centres, iou, share_inside, sizes
+from slidebox import boxes_around, iou
+from slidebox.boxes import centres, share_inside, sizes
 from slidebox_plugins.suppressors.distance import Distance
 from slidebox_plugins.suppressors.greedy import Greedy
 from slidebox_plugins.suppressors.mean_shift import MeanShift

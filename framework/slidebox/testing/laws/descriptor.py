@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from slidebox.core.boxes import boxes_around
+from slidebox.boxes.aligned import boxes_around
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.patches import window_rows
 from slidebox.core.window import Lattice

@@ -1,7 +1,5 @@
 """Laws of reducers and classifiers, which both fit, apply, save and restore."""
 
-import io
-
 import numpy as np
 from attrs import evolve
 
@@ -10,6 +8,7 @@ from slidebox.core.features import Rows, SideBySide
 from slidebox.core.grid import Grid
 from slidebox.core.reducer import Projection, Reducer
 from slidebox.core.window import Lattice, Window
+from slidebox.models.archive import array_bytes, arrays_in
 from slidebox.support.arrays import Array, Floats
 from slidebox.support.errors import SlideboxError
 from slidebox.testing.law import (
@@ -22,8 +21,8 @@ from slidebox.testing.law import (
     require_thread_safe,
 )
 
-Learner = Reducer | Classifier
-Fitted = Projection | Scorer
+RowLearner = Reducer | Classifier
+Model = Projection | Scorer
 
 CHANNELS, SPAN = 3, 4
 WIDTH = CHANNELS * SPAN * SPAN
@@ -46,18 +45,18 @@ def _grid(rng: np.random.Generator, hop: int, channels: int = CHANNELS) -> Grid:
     return Grid(cells, 1, (SPAN, SPAN), lattice)
 
 
-def _apply(fitted: Fitted, rows: Floats) -> Array:
+def _apply(fitted: Model, rows: Floats) -> Array:
     return fitted.apply(rows) if isinstance(fitted, Projection) else fitted.score(Rows(rows))
 
 
-def _require_alike(fitted: Fitted, got: Array, wanted: Array, what: str) -> None:
+def _require_alike(fitted: Model, got: Array, wanted: Array, what: str) -> None:
     """Below the floor any score will do, which lets a cascade stop early."""
     floor = fitted.floor if isinstance(fitted, Scorer) else -np.inf
     require_same(np.maximum(got, floor), np.maximum(wanted, floor), what, tolerance=1e-3)
 
 
 @law("Return float32, with one score, or `width` features, for each row.")
-def declared_shape(case: Case[Learner]) -> None:
+def declared_shape(case: Case[RowLearner]) -> None:
     """There is a finite float32 result for each row, also for a row of zeros and for no rows."""
     fitted, rows = case.component.fit(_examples(case.rng)), _examples(case.rng).rows
     for some in (rows, 0 * rows[:1], rows[:0]):
@@ -71,7 +70,7 @@ def declared_shape(case: Case[Learner]) -> None:
 
 
 @law("Take all randomness from `examples.seed`.")
-def repeatable_fit(case: Case[Learner]) -> None:
+def repeatable_fit(case: Case[RowLearner]) -> None:
     """The same examples give the same fit, with any number of jobs."""
     examples, rows = _examples(case.rng), _examples(case.rng).rows
     first = case.component.fit(evolve(examples, rows=examples.rows.copy()))
@@ -80,7 +79,7 @@ def repeatable_fit(case: Case[Learner]) -> None:
 
 
 @law("Copy the rows before centring or scaling them; later rounds use them again.")
-def input_untouched(case: Case[Learner]) -> None:
+def input_untouched(case: Case[RowLearner]) -> None:
     """The rows are the same after fitting and after applying."""
     examples = _examples(case.rng)
     before = examples.rows.copy()
@@ -89,7 +88,7 @@ def input_untouched(case: Case[Learner]) -> None:
 
 
 @law("Keep means and scales from the fit; take none from the batch.")
-def independent_rows(case: Case[Learner]) -> None:
+def independent_rows(case: Case[RowLearner]) -> None:
     """A row's result depends neither on the other rows in its batch nor on their order."""
     fitted, rows = case.component.fit(_examples(case.rng)), _examples(case.rng).rows
     whole, order = _apply(fitted, rows), case.rng.permutation(len(rows))
@@ -99,7 +98,7 @@ def independent_rows(case: Case[Learner]) -> None:
 
 
 @law("Make `then`, `fold` and any use of a `Grid` compute what plain rows give.")
-def fast_path(case: Case[Learner]) -> None:
+def fast_path(case: Case[RowLearner]) -> None:
     """Scanning a grid, and folding a reducer into a classifier, give what plain rows give."""
     fitted, rng = case.component.fit(_examples(case.rng)), case.rng
     joined = SideBySide([_grid(rng, 1, channels=1), _grid(rng, 2, channels=CHANNELS - 1)])
@@ -119,13 +118,10 @@ def fast_path(case: Case[Learner]) -> None:
 
 
 @law("Put all that was learned in `arrays()`, as plain arrays, and read all of it in `restore`.")
-def save_and_load(case: Case[Learner]) -> None:
+def save_and_load(case: Case[RowLearner]) -> None:
     """It gives the same results after saving and loading."""
     fitted, rows = case.component.fit(_examples(case.rng)), _examples(case.rng).rows
-    arrays = {}
-    for name, array in fitted.arrays().items():
-        np.save(file := io.BytesIO(), array, allow_pickle=False)
-        arrays[name] = np.load(io.BytesIO(file.getvalue()))
+    arrays = arrays_in({f"{k}.npy": array_bytes(v) for k, v in fitted.arrays().items()})
     loaded = case.component.restore(arrays, WIDTH)
     require_same(_apply(loaded, rows), _apply(fitted, rows), "Loaded and fitted", tolerance=1e-6)
     for name in ("floor", "boundary", "width"):
@@ -134,7 +130,7 @@ def save_and_load(case: Case[Learner]) -> None:
 
 
 @law("Read each array with `stored_array`, and compare every index with `width`.", varied=False)
-def checked_restore(case: Case[Learner]) -> None:
+def checked_restore(case: Case[RowLearner]) -> None:
     """`restore` refuses, with `SlideboxError`, missing arrays and those for other features."""
     arrays = case.component.fit(_examples(case.rng)).arrays()
     damages = {"no arrays": ({}, WIDTH), f"a fit on {WIDTH} features as one on 1": (arrays, 1)}
@@ -147,7 +143,7 @@ def checked_restore(case: Case[Learner]) -> None:
 
 
 @law(THREAD_REMEDY)
-def threads(case: Case[Learner]) -> None:
+def threads(case: Case[RowLearner]) -> None:
     """Threads can share it, and what it fitted."""
     sets = [_examples(case.rng) for _ in range(4)]
     fitted = case.component.fit(sets[0])

@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 from hypothesis import strategies as st
 
-from slidebox.core.boxes import boxes_around, iou, sizes
+from slidebox.boxes.aligned import boxes_around, iou, sizes
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features
 from slidebox.core.grid import Grid
@@ -57,7 +57,7 @@ def _contents(region: Region) -> tuple[Boxes, Floats]:
 def _all_boxes(case: Case[Scanner], scene: Scene, *limits: float | None) -> Boxes:
     scanned = (region() for region in scene.regions(*limits))
     boxes = [windows.boxes(np.arange(len(windows.features))) for windows in scanned]
-    return np.vstack([np.empty((0, 2 * case.component.dimensions)), *boxes])
+    return np.vstack([case.component.geometry.empty(), *boxes])
 
 
 @law("Give the box of the object, not the window, in the input's pixels, as x1 y1 x2 y2.", False)
@@ -127,7 +127,7 @@ def random_boxes(case: Case[Scanner]) -> None:
     """`random_boxes` gives at most as many boxes as asked for, the same for the same seed."""
     scene, seed = _textured(case), case.rng.integers(99)
     first, second = (scene.random_boxes(7, np.random.default_rng(seed)) for _ in range(2))
-    fits = first.shape[1:] == (2 * case.component.dimensions,) and len(first) <= 7
+    fits = first.shape[1:] == (len(case.component.geometry.columns),) and len(first) <= 7
     require(fits, f"Asked for 7 boxes, it gives the shape {first.shape}.")
     require_same(second, first, "Two draws from one seed", tolerance=0)
 

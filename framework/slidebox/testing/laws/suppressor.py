@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slidebox.core.boxes import iou, sizes
+from slidebox.boxes.aligned import iou, sizes
 from slidebox.core.suppressor import Suppressor
 from slidebox.support.arrays import Array, Boxes
 from slidebox.testing.law import (
@@ -77,10 +77,20 @@ def input_untouched(case: Case[Suppressor]) -> None:
         require_same(np.column_stack(hits), before, "The input after and before", tolerance=0)
 
 
+@law("Leave `ignores_weaker` false if weak boxes can move, raise or remove a better one.")
+def declared_locality(case: Case[Suppressor]) -> None:
+    """If it declares `ignores_weaker`, a threshold gives the same before it as after it."""
+    for boxes, scores in _hits(case) if case.component.ignores_weaker else ():
+        strong = scores >= (threshold := np.median(scores))
+        tables = _kept(case, boxes[strong], scores[strong]), _kept(case, boxes, scores)
+        before, after = (table[table[:, -1] >= threshold] for table in tables)
+        require_same(before, after, "With the threshold before it and after it")
+
+
 @law(THREAD_REMEDY)
 def threads(case: Case[Suppressor]) -> None:
     """Threads can share it."""
     require_thread_safe(lambda hits: _kept(case, *hits), [*_hits(case), *_hits(case)])
 
 
-LAWS = empty, order, ties_and_negatives, never_more, input_untouched, threads
+LAWS = empty, order, ties_and_negatives, never_more, input_untouched, declared_locality, threads

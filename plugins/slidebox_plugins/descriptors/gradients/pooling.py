@@ -4,17 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slidebox import (
-    Array,
-    Floats,
-    Indices,
-    inner_kernel,
-    kernel,
-    lanes,
-    scratch,
-    two_weighted_sums,
-    weighted_sum,
-)
+from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
+from slidebox.kernels import scratch, two_weighted_sums, weighted_sum
 from slidebox_plugins.descriptors.gradients.votes import Voting, vote_row, workspace_for
 
 

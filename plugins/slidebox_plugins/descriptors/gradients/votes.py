@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from slidebox import Array, Floats, Indices, Lanes, inner_kernel, kernel, lanes, round_up, scratch
+from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
+from slidebox.kernels import Lanes, round_up, scratch
 
 Taps: TypeAlias = tuple[tuple[int, int, float], ...]
 """A small filter, as (x, y, weight) from the pixel. As a tuple, its loop is unrolled."""

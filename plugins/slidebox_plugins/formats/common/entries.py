@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     """What it is called if no image has the first name."""
     frame: int | None = None
     """Its number from 0, if the name is that of a video."""
+    in_video: bool = False
+    """Whether the images of its folder are frames of one video."""
 
 
 def find_entries(

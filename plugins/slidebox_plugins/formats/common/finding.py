@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from slidebox import ImageIndex, Sample, SlideboxError, list_files
+from slidebox import ImageIndex, Sample, SlideboxError
+from slidebox.images import list_files
 
 IMAGES_HELP = "The folder of images, relative to the labels; looked for nearby if left out."
 IMAGE_FOLDERS = "JPEGImages", "images", "Images", "pos"

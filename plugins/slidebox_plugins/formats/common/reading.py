@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from slidebox import Sample, SlideboxError, read_bytes, read_text
+from slidebox import Sample, SlideboxError, read_text
+from slidebox.components import read_bytes
 
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, ArithmeticError)
 """What parsed JSON raises when it is not laid out as its format says."""

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from slidebox import ImageIndex, SlideboxError, suggest
+from slidebox import ImageIndex, SlideboxError
+from slidebox.components import suggest
 
 USUAL_SPLITS = "train", "val", "test"
 SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}

@@ -9,17 +9,8 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from slidebox import (
-    DataFormat,
-    ImageIndex,
-    Mark,
-    Sample,
-    SlideboxError,
-    image_size,
-    labelled_image,
-    list_images,
-    parameter,
-)
+from slidebox import DataFormat, ImageIndex, Mark, Sample, SlideboxError, labelled_image, parameter
+from slidebox.images import image_size, list_images
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
     any_starts,

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
-from slidebox import Boxes, Camera, Mask, SlideboxError, centres, in_frame, outlines, sizes
+from slidebox import Boxes, SlideboxError
+from slidebox.boxes import centres, sizes
+from slidebox.components import Mask
+from slidebox.multiview import Camera, in_frame, outlines
 from slidebox_plugins.scanners.volumes.site import Layout
 
 LEAST_HEIGHT = 4

@@ -10,22 +10,18 @@ from attrs import Factory, frozen
 from slidebox import (
     Array,
     Boxes,
-    Camera,
     Detector,
     Sample,
     SlideboxError,
     boxes_around,
-    centres,
     fit,
     load,
     load_spec,
-    log,
-    outlines,
     parameter,
-    sizes,
-    triangulate,
-    view_samples,
 )
+from slidebox.boxes import centres, sizes
+from slidebox.components import log
+from slidebox.multiview import Camera, outlines, triangulate, view_samples
 
 MOST_HITS = 100
 """In one view. Pairs grow with the square of this."""
@@ -53,7 +49,7 @@ class Focus:
     def finder(self, samples: Sequence[Sample], size: Array, seed: int, jobs: int) -> Detector:
         if self.model:
             finder = load(self.model)
-            if finder.pipeline.scanner.dimensions != 2:
+            if not finder.geometry.planar:
                 raise SlideboxError(f"The focus needs a 2D model, which {self.model} is not.")
             return finder
         log.info("Training the 2D model of the focus")

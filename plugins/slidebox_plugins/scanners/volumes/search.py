@@ -7,19 +7,10 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    MAX_GRID_POINTS,
-    Array,
-    Boxes,
-    Camera,
-    Indices,
-    Mask,
-    boxes_around,
-    centres,
-    in_frame,
-    outlines,
-    sizes,
-)
+from slidebox import Array, Boxes, Indices, boxes_around
+from slidebox.boxes import centres, sizes
+from slidebox.components import MAX_GRID_POINTS, Mask
+from slidebox.multiview import Camera, in_frame, outlines
 from slidebox_plugins.scanners.volumes.coverage import LEAST_HEIGHT, unseen_error, visible
 from slidebox_plugins.scanners.volumes.site import Layout
 from slidebox_plugins.scanners.volumes.windows import Ladder, Plan

@@ -7,22 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
-from slidebox import (
-    Array,
-    Detector,
-    Rig,
-    Sample,
-    SlideboxError,
-    Views,
-    centres,
-    model_bytes,
-    model_from_bytes,
-    parameter,
-    sizes,
-    stored_array,
-    structure,
-    unstructure,
-)
+from slidebox import Array, Detector, Sample, SlideboxError, parameter, structure
+from slidebox.boxes import centres, sizes
+from slidebox.components import model_from_bytes, stored_array, unstructure
+from slidebox.multiview import Rig, Views
 
 Vector: TypeAlias = tuple[float, float, float]
 Corners: TypeAlias = tuple[Vector, Vector]
@@ -63,7 +51,7 @@ class Site:
     def arrays(self) -> dict[str, Array]:
         files = {"layout": json.dumps(unstructure(self.layout)).encode()}
         if self.finder:
-            files["focus"] = model_bytes(self.finder)
+            files["focus"] = self.finder.to_bytes()
         return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
 
     @classmethod

@@ -19,16 +19,16 @@ from slidebox import (
     Floats,
     Indices,
     Lattice,
-    Mask,
     Picture,
     Rows,
+    Scorer,
     Window,
     boxes_around,
-    centres,
-    sizes,
-    volumes,
     window_rows,
 )
+from slidebox.boxes import centres
+from slidebox.components import Mask
+from slidebox.multiview import ViewFeatures
 
 STRIP_WIDTH = 1024
 
@@ -47,12 +47,8 @@ class Ladder:
         return step * math.ceil(min(self.window.size) / 16 / step)
 
     def snap(self, outlines: Boxes) -> Indices:
-        """Fitted as in 2D: a tall object by its height, and any other by its area."""
-        width, height = self.window.object
-        tall = height >= 1.5 * width
-        zoom = (
-            sizes(outlines)[:, 1] / height if tall else np.sqrt(volumes(outlines) / width / height)
-        )
+        """The nearest place to each outline."""
+        zoom = self.window.zooms(outlines)
         levels = np.round(np.log(zoom) / math.log(self.scale_step))[:, None]
         corners = centres(outlines) / self.scale_step**levels - np.divide(self.window.size, 2)
         return np.hstack([levels, np.round(corners / self.stride)]).astype(np.int64)
@@ -100,26 +96,26 @@ class Plan:
     strips: list[Strip]
     singles: Indices
     """Places too scattered to be worth a block."""
-    picks: Indices
+    chosen: Indices
     """Each volume's window, counted through the strips and then the singles; -1 if unseen."""
 
     @classmethod
     def of(cls, ladder: Ladder, places: Indices, seen: Mask) -> "Plan":
         strips = list(_strips(ladder, _blocks(ladder, places, seen)))
-        picks, start = np.full(len(seen), -1), 0
+        chosen, start = np.full(len(seen), -1), 0
         for strip in strips:
             for block, column in zip(strip.blocks, strip.columns, strict=True):
                 _, x, y = (places[block.members] - block.first).T
-                picks[block.members] = start + y * strip.lattice.columns + column + x
+                chosen[block.members] = start + y * strip.lattice.columns + column + x
             start += len(strip.lattice)
-        scattered = seen & (picks < 0)
+        scattered = seen & (chosen < 0)
         singles, which = np.unique(places[scattered], axis=0, return_inverse=True)
-        picks[scattered] = start + which.reshape(-1)
-        return cls(ladder, strips, singles, picks)
+        chosen[scattered] = start + which.reshape(-1)
+        return cls(ladder, strips, singles, chosen)
 
     def features(self, picture: Picture) -> Features:
         parts = [self.ladder.describe(picture, strip) for strip in self.strips]
-        return Picked([*parts, Rows(self.ladder.cut(picture, self.singles))], self.picks)
+        return Picked([*parts, Rows(self.ladder.cut(picture, self.singles))], self.chosen)
 
 
 def _blocks(ladder: Ladder, places: Indices, seen: Mask) -> Iterator[Block]:
@@ -153,39 +149,39 @@ def _strips(ladder: Ladder, blocks: Iterable[Block]) -> Iterator[Strip]:
 
 
 @frozen(eq=False)
-class Picked(Features):
+class Picked(ViewFeatures):
     """Windows picked from several sets by their number through all of them; zeros for -1."""
 
     parts: Sequence[Features]
-    picks: Indices
+    chosen: Indices
 
     def __len__(self) -> int:
-        return len(self.picks)
+        return len(self.chosen)
 
     @property
     def width(self) -> int:
         return self.parts[0].width
 
     def rows(self, indices: Indices) -> Floats:
-        rows, picks = np.zeros((len(indices), self.width), np.float32), self.picks[indices]
+        rows, chosen = np.zeros((len(indices), self.width), np.float32), self.chosen[indices]
         starts = np.cumsum([0, *map(len, self.parts)])
-        owners = np.searchsorted(starts, picks, side="right") - 1
+        owners = np.searchsorted(starts, chosen, side="right") - 1
         for owner in np.unique(owners[owners >= 0]):
-            rows[owners == owner] = self.parts[owner].rows(picks[owners == owner] - starts[owner])
+            rows[owners == owner] = self.parts[owner].rows(chosen[owners == owner] - starts[owner])
         return rows
 
     def dot(self, weights: Floats) -> Floats:
         return self._each(lambda part: part.dot(weights), np.zeros(1, np.float32))
 
-    def scored_by(self, score: Callable[[Features], Floats]) -> Floats:
-        return self._each(score, score(Rows(np.zeros((1, self.width), np.float32))))
+    def scored_by(self, scorer: Scorer) -> Floats:
+        return self._each(scorer.score, scorer.score(Rows(np.zeros((1, self.width), np.float32))))
 
-    def present(self) -> Mask:
-        return self.picks >= 0
+    def seen(self) -> Mask:
+        return self.chosen >= 0
 
     def take(self, indices: Indices) -> Features:
-        return Picked(self.parts, self.picks[indices])
+        return Picked(self.parts, self.chosen[indices])
 
     def _each(self, score: Callable[[Features], Floats], unseen: Floats) -> Floats:
         scores = [score(part) for part in self.parts if len(part)]
-        return np.concatenate([*scores, unseen])[self.picks]
+        return np.concatenate([*scores, unseen])[self.chosen]

@@ -1,1 +1,0 @@
-"""Calibrated cameras, their files, and the geometry of several views."""

@@ -1,0 +1,41 @@
+"""Scores as probabilities."""
+
+import numpy as np
+from attrs import frozen
+
+from slidebox.core.component import parameter
+from slidebox.support.arrays import Array, Mask
+
+
+@frozen
+class PlattScaling:
+    """Platt's sigmoid: the chance that a detection with some score is a true object."""
+
+    slope: float = parameter(above=0)
+    offset: float = parameter()
+
+    @classmethod
+    def fit(cls, scores: Array, true: Mask) -> "PlattScaling":
+        """From scores, and which of them are of true objects."""
+        from sklearn.linear_model import LogisticRegression
+
+        # Platt's soft targets keep the slope finite when the two classes do not overlap.
+        hits, others = true.sum(), (~true).sum()
+        targets = np.where(true, (hits + 1) / (hits + 2), 1 / (others + 2))
+        model = LogisticRegression(C=1e4).fit(
+            np.tile(scores, 2)[:, None],
+            np.repeat([True, False], len(scores)),
+            sample_weight=np.concatenate([targets, 1 - targets]),
+        )
+        # A flat or falling sigmoid would lose the order of the scores.
+        return cls(max(float(model.coef_[0, 0]), 0.01), float(model.intercept_[0]))
+
+    def probability(self, scores: Array | float) -> Array:
+        logits = self.slope * np.asarray(scores, np.float64) + self.offset
+        return np.exp(-np.logaddexp(0, -logits))
+
+    def score(self, probability: float) -> float:
+        """The inverse. Probabilities outside 0 to 1 stand for the ends."""
+        if not 0 < probability < 1:
+            return np.inf if probability >= 1 else -np.inf
+        return float(np.log(probability / (1 - probability)) - self.offset) / self.slope

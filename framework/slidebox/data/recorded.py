@@ -1,0 +1,63 @@
+"""Detections that were written to a file, as JSON Lines or as COCO with scores."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from slidebox.boxes.geometry import Geometry
+from slidebox.core.detections import Detections
+from slidebox.core.sample import Sample
+from slidebox.data.names import pair_sources
+from slidebox.support.errors import SlideboxError
+from slidebox.support.text import read_text
+
+COCO = re.compile(r'"annotations"\s*:')
+
+Record: TypeAlias = tuple[list[float], float, str]
+"""A box, its score and its label."""
+
+
+def read_detections(path: Path, samples: Sequence[Sample]) -> list[Detections]:
+    """The detections for each sample, from the entry that names its image."""
+    text, geometry = read_text(path), samples[0].geometry
+    try:
+        entries = _of_coco(json.loads(text)) if COCO.search(text) else _of_lines(text)
+        found = [_detections(records, geometry) for _, records in entries]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise SlideboxError(f"Cannot read {path} as detections: {reason}.") from None
+    return [found[index] for index in pair_sources([name for name, _ in entries], samples, path)]
+
+
+def _of_lines(text: str) -> list[tuple[str, list[Record]]]:
+    entries = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                table = json.loads(line)
+                items = table["detections"]
+                records = [(item["box"], item["score"], item.get("label", "")) for item in items]
+                entries.append((str(table["source"]), records))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ValueError(f"line {number} is no source with detections ({error!r})") from None
+    return entries
+
+
+def _of_coco(table: Any) -> list[tuple[str, list[Record]]]:
+    names = {item["id"]: item["name"] for item in table["categories"]}
+    entries = {item["id"]: (str(item["file_name"]), list[Record]()) for item in table["images"]}
+    for item in table["annotations"]:
+        x, y, width, height = item["bbox"]
+        record = [x, y, x + width, y + height], item["score"], names[item["category_id"]]
+        entries[item["image_id"]][1].append(record)
+    return list(entries.values())
+
+
+def _detections(records: Sequence[Record], geometry: Geometry) -> Detections:
+    boxes, scores, labels = zip(*records, strict=True) if records else (geometry.empty(), (), ())
+    found = Detections(boxes, scores, labels, geometry)
+    return found[np.argsort(-found.scores, kind="stable")]

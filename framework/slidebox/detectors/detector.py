@@ -1,0 +1,105 @@
+"""What every trained model can do."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attrs import field, frozen
+
+from slidebox.boxes.geometry import Geometry
+from slidebox.core.detections import Detections
+from slidebox.core.sample import Sample
+from slidebox.images.range import PixelRange
+from slidebox.models.archive import claim_model, pack
+from slidebox.support.outputs import write_whole
+
+if TYPE_CHECKING:
+    from slidebox.detectors.staged import StagedDetector
+
+
+@frozen(eq=False, kw_only=True)
+class Detector(ABC):
+    """A trained model, as `load` gives it. It never changes, so threads can share it."""
+
+    threshold: float = 0.0
+    pixel_range: PixelRange | None = None
+    """What deep images are read by, if training measured it or was told."""
+    experiment: Mapping[str, Any] = field(factory=dict, repr=False)
+    """The rest of the spec that it was trained by, as plain tables."""
+
+    @property
+    @abstractmethod
+    def labels(self) -> tuple[str, ...]:
+        """The classes that it finds."""
+
+    @property
+    @abstractmethod
+    def geometry(self) -> Geometry:
+        """The kind of box that it gives."""
+
+    @property
+    @abstractmethod
+    def score_floor(self) -> float:
+        """The low threshold that evaluation uses, for whole curves."""
+
+    @property
+    @abstractmethod
+    def thresholds_nest(self) -> bool:
+        """Whether a lower threshold only adds detections, and changes none."""
+
+    @abstractmethod
+    def detect(
+        self,
+        image: Any,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+    ) -> Detections:
+        """Find the objects in an image.
+
+        Parameters
+        ----------
+        image
+            A path, a Pillow image or an array (RGB or grey). For several cameras, a list of those.
+        threshold
+            Replaces the model's own.
+        min_size, max_size
+            Heights of objects in pixels, in place of the model's. A small one enlarges the image.
+        threads
+            All cores by default.
+
+        Returns
+        -------
+        Detections
+            `boxes`, `scores` and `labels`, best first.
+
+        Examples
+        --------
+        >>> found = slidebox.load("face").detect("photo.jpg")
+        >>> [one.label for one in found]
+        ['face']
+        """
+
+    @abstractmethod
+    def score_crop(self, crop: Sample) -> Detections:
+        """A crop has room for one window, so it yields one detection: its own box."""
+
+    @abstractmethod
+    def single(self) -> "StagedDetector":
+        """For work that fits one scan, and not a model of several."""
+
+    @abstractmethod
+    def files(self) -> dict[str, bytes]:
+        """The members of its model file."""
+
+    def to_bytes(self) -> bytes:
+        """Its model file. The same detector always gives the same bytes."""
+        return pack(self.files())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file. It replaces an earlier model there, but no other file."""
+        claim_model(path := Path(path))
+        write_whole({path: self.to_bytes()})

@@ -1,0 +1,118 @@
+"""One model of several scans, for classes or shapes that need their own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import evolve, frozen
+
+from slidebox.boxes.geometry import Geometry
+from slidebox.core.detections import Detections
+from slidebox.core.sample import Sample
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.stage import ScannedImage
+from slidebox.detectors.staged import StagedDetector, detect_together
+from slidebox.images.range import with_range
+from slidebox.models.manifest import MANIFEST, EnsembleManifest, manifest_bytes
+from slidebox.support.arrays import in_folder
+from slidebox.support.errors import SlideboxError
+
+
+@frozen(eq=False, kw_only=True)
+class Ensemble(Detector):
+    """Several detectors as one. The members of one class suppress each other, and classes do not.
+
+    A score is the margin over the member's own threshold, so that one threshold serves them all.
+    """
+
+    members: tuple[StagedDetector, ...]
+
+    @classmethod
+    def of(cls, members: Sequence[Detector], threshold: float = 0.0) -> "Ensemble":
+        """Join 2D detectors. Those that read the same features share one scan."""
+        singles = [m for m in members if isinstance(m, StagedDetector) and m.geometry.planar]
+        if not members or len(singles) < len(members):
+            raise SlideboxError("An ensemble is made of one or more single 2D detectors.")
+        if len(ranges := {member.pixel_range for member in members} - {None}) > 1:
+            raise SlideboxError("The members of an ensemble must read pixels by one range.")
+        return cls(
+            threshold=threshold,
+            pixel_range=next(iter(ranges), None),
+            experiment=members[0].experiment,
+            members=tuple(singles),
+        )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label for member in self.members for label in member.labels))
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.members[0].geometry
+
+    @property
+    def score_floor(self) -> float:
+        return min(self.threshold, *(each.score_floor - each.threshold for each in self.members))
+
+    @property
+    def thresholds_nest(self) -> bool:
+        return all(m.thresholds_nest and m.pipeline.suppressor.ignores_weaker for m in self.members)
+
+    def single(self) -> StagedDetector:
+        if len(self.members) > 1:
+            raise SlideboxError("This model has several scans. Save one of its `members` alone.")
+        return self.members[0]
+
+    def only(self, label: str) -> "Ensemble":
+        """The members that find one class."""
+        return Ensemble.of([each for each in self.members if label in each.labels], self.threshold)
+
+    def detect(
+        self,
+        image: Any,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+    ) -> Detections:
+        margin = self.threshold if threshold is None else threshold
+        image = self.members[0].pipeline.scanner.decoded(with_range(image, self.pixel_range))
+        parts: list[Detections] = []
+        for group in self._scans():
+            # Under its floor a member's scores mean nothing, though another's may.
+            cuts = [max(each.threshold + margin, each.score_floor) for each in group]
+            scanned = ScannedImage(image, group[0].pipeline, threads)
+            results = detect_together(group, cuts, scanned, min_size, max_size)
+            parts += map(_as_margins, group, results)
+        found, kept = Detections.joined(parts), []
+        for label in self.labels:
+            first, *others = (member for member in self.members if label in member.labels)
+            own = found[found.labels == label]
+            kept.append(first.pipeline.suppressor.suppress_each_class(own) if others else own)
+        return Detections.joined(kept).ranked()
+
+    def score_crop(self, crop: Sample) -> Detections:
+        margins = [_as_margins(member, member.score_crop(crop)) for member in self.members]
+        return Detections.joined(margins).ranked()[:1]
+
+    def files(self) -> dict[str, bytes]:
+        manifest = EnsembleManifest(
+            threshold=float(self.threshold), members=len(self.members), pixel_range=self.pixel_range
+        )
+        files = {MANIFEST: manifest_bytes(manifest)}
+        for index, member in enumerate(self.members):
+            files |= in_folder(member.files(), str(index))
+        return files
+
+    def _scans(self) -> list[list[StagedDetector]]:
+        """The members, grouped by the features that they read."""
+        keys = [
+            (m.pipeline.window, m.pipeline.descriptor, m.pipeline.scanner) for m in self.members
+        ]
+        groups: dict[int, list[StagedDetector]] = {}
+        for key, member in zip(keys, self.members, strict=True):
+            groups.setdefault(keys.index(key), []).append(member)  # a plugin may not be hashable
+        return list(groups.values())
+
+
+def _as_margins(member: Detector, found: Detections) -> Detections:
+    return evolve(found, scores=found.scores - member.threshold)

@@ -1,0 +1,112 @@
+"""Stage: from detections to better detections."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from attrs import field, frozen
+
+from slidebox.core.descriptor import Descriptor
+from slidebox.core.detections import Detections
+from slidebox.core.learner import Learner
+from slidebox.core.pipeline import Pipeline
+from slidebox.core.sample import Sample
+from slidebox.core.scanner import Scanner, Scene
+from slidebox.core.training_data import TrainingData
+from slidebox.core.window import Window
+from slidebox.support.arrays import Array, Boxes
+
+if TYPE_CHECKING:
+    from slidebox.detectors.staged import StagedDetector
+
+
+@frozen(eq=False)
+class ScannedImage:
+    """One input, as the stages get it."""
+
+    image: Any
+    """What the scanner was given. `slidebox.images.read_image` gives its pixels."""
+    pipeline: Pipeline
+    """The scan's."""
+    threads: int | None = 1
+    _scenes: list[tuple[tuple[Any, ...], Scene]] = field(factory=list, init=False)
+
+    def scene(
+        self,
+        window: Window | None = None,
+        descriptor: Descriptor | None = None,
+        scanner: Scanner | None = None,
+    ) -> Scene:
+        """The input, opened once for these parts. Those left out are the scan's."""
+        scan = self.pipeline
+        parts = window or scan.window, descriptor or scan.descriptor, scanner or scan.scanner
+        for known, scene in self._scenes:  # a list, since a plugin may not be hashable
+            if known == parts:
+                return scene
+        self._scenes.append((parts, parts[2].open(self.image, *parts[:2])))
+        return self._scenes[-1][1]
+
+
+@frozen(eq=False, kw_only=True)
+class StageData(TrainingData):
+    """What a stage learns from. Its `pipeline` is the spec's, as it was before any fit."""
+
+    detector: StagedDetector
+    """The trained scan and the stages before this one. Its `candidates` reach this one."""
+    validation: Sequence[Sample] = ()
+    """Images that the scan has not learned from."""
+    validation_found: Sequence[Detections] = ()
+    """What the scan alone finds in each, down to its floor."""
+    negatives: Mapping[int, Boxes] = field(factory=dict)
+    """The background that the scan learned from, by the index of its image in `samples`."""
+    judge: Callable[[Sample, Detections], Array]
+    """For each detection, taken alone: 1 if it is a hit, 0 if not, NaN if it does not count."""
+
+    def score_reached_by(self, count: float) -> float:
+        """The scan's score that so many boxes reach in an average validation image."""
+        pairs = zip(self.validation, self.validation_found, strict=True)
+        in_scenes = [found.scores for sample, found in pairs if not sample.crop]
+        ranked = np.sort(np.concatenate([[self.detector.scorer.floor], *in_scenes]))[::-1]
+        return float(ranked[min(round(count * len(in_scenes)), len(ranked) - 1)])
+
+
+class Stage(Learner, ABC):
+    """Moves, rescores, names or drops the few boxes that survive the scan."""
+
+    kind = "stage"
+    keeps_scores: ClassVar[bool] = False
+    """Whether it leaves scores alone, so that the scan may stop at the model's threshold."""
+    needs_validation: ClassVar[bool] = False
+    """Whether `fit` needs validation images."""
+    names_classes: ClassVar[bool] = False
+    """Whether it tells classes apart. The scan before it then learns them all as one."""
+
+    @abstractmethod
+    def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
+        """The detections that go on, in any order. It gets at least one."""
+
+    def fit(self, data: StageData) -> Self:
+        """A copy that has learned from the data. The same data must give the same result."""
+        return super().fit(data)
+
+    def cut(self, data: StageData) -> float:
+        """Unless it keeps scores: the scan's score that a box needs to reach it."""
+        return data.detector.window_scorer.floor
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The classes that it names, once fitted."""
+        return ()
+
+    @property
+    def floor(self) -> float | None:
+        """If its scores are on a scale of their own: below this they are surely background."""
+        return None
+
+    @property
+    def boundary(self) -> float | None:
+        """If its scores are on a scale of their own: the threshold, where none is chosen."""
+        return None

@@ -1,0 +1,266 @@
+"""A scan, followed by stages."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from attrs import evolve, field, frozen
+
+from slidebox.boxes.aligned import best_first
+from slidebox.boxes.geometry import Geometry
+from slidebox.core.classifier import Scorer
+from slidebox.core.component import components_in, under_key
+from slidebox.core.crops import in_context
+from slidebox.core.detections import Detections
+from slidebox.core.features import Rows
+from slidebox.core.pipeline import Pipeline
+from slidebox.core.platt import PlattScaling
+from slidebox.core.reducer import Projection, joined_scorer
+from slidebox.core.sample import Sample
+from slidebox.core.scanner import Region
+from slidebox.core.suppressor import Suppressor
+from slidebox.detectors.detector import Detector
+from slidebox.detectors.stage import ScannedImage, Stage
+from slidebox.images.range import with_range
+from slidebox.models.archive import array_bytes
+from slidebox.models.manifest import MANIFEST, Manifest, manifest_bytes
+from slidebox.registry import installed
+from slidebox.support.arrays import Array, Boxes, as_numbers
+from slidebox.support.errors import SlideboxError
+from slidebox.support.parallel import one_blas_thread, shared_map
+from slidebox.tables import unstructure
+
+
+@frozen(eq=False, kw_only=True)
+class StagedDetector(Detector):
+    """Scores every window, suppresses, passes the rest through each stage, and suppresses again."""
+
+    pipeline: Pipeline
+    projection: Projection | None = field(default=None, repr=False)
+    scorer: Scorer = field(repr=False)
+    label: str = "object"
+    stages: tuple[Stage, ...] = ()
+    final_suppressor: Suppressor | None = None
+    """For the boxes that the stages leave, if not the pipeline's."""
+    cut: float | None = None
+    """The scan's score that a window needs. If None, the threshold decides."""
+    platt: PlattScaling | None = None
+    """With one, scores and thresholds are probabilities."""
+    window_scorer: Scorer = field(init=False, repr=False)
+    """The scan's projection and scorer in one."""
+
+    @window_scorer.default
+    def _joined(self) -> Scorer:
+        return joined_scorer(self.projection, self.scorer)
+
+    def __attrs_post_init__(self) -> None:
+        for index, stage in enumerate(self.stages):
+            with under_key(f"stages[{index}]"):
+                stage.check(self.pipeline)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return next((stage.labels for stage in self.stages[::-1] if stage.labels), (self.label,))
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.pipeline.scanner.geometry
+
+    @property
+    def raw_scale(self) -> tuple[float, float]:
+        """The floor and the boundary of the last scores, before any Platt scaling."""
+        floor, boundary = self.window_scorer.floor, self.window_scorer.boundary
+        for stage in self.stages:
+            floor = floor if stage.floor is None else stage.floor
+            boundary = boundary if stage.boundary is None else stage.boundary
+        return floor, boundary
+
+    @property
+    def score_floor(self) -> float:
+        return min(float(self.reported(np.array(self.raw_scale[0]))), self.threshold)
+
+    @property
+    def rescores(self) -> bool:
+        """Whether a stage may change the scan's scores."""
+        return not all(stage.keeps_scores for stage in self.stages)
+
+    @property
+    def thresholds_nest(self) -> bool:
+        suppressors = filter(None, (self.pipeline.suppressor, self.final_suppressor))
+        return self.cut is not None or all(each.ignores_weaker for each in suppressors)
+
+    def single(self) -> "StagedDetector":
+        return self
+
+    def reported(self, scores: Array) -> Array:
+        """Raw scores as this detector reports them."""
+        return self.platt.probability(scores) if self.platt else scores
+
+    def open(self, image: Any, threads: int | None = 1) -> ScannedImage:
+        """An input, read by the model's range."""
+        scanner = self.pipeline.scanner
+        if self.pixel_range:
+            image = scanner.each_image(image, lambda one: with_range(one, self.pixel_range))
+        return ScannedImage(
+            scanner.decoded(image) if self.stages else image, self.pipeline, threads
+        )
+
+    def detect(
+        self,
+        image: Any,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+    ) -> Detections:
+        return detect_together([self], [threshold], self.open(image, threads), min_size, max_size)[
+            0
+        ]
+
+    def scan(
+        self,
+        image: Any,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+    ) -> tuple[Boxes, Array]:
+        """The boxes and scores that `detect` would give if nothing were suppressed."""
+        scanned, least = self.open(image, threads), self._least(threshold)
+        (found,) = _scan([self], [self._cut(least)], scanned, min_size, max_size)
+        found = self.through_stages(found, scanned)
+        kept = found.scores >= least
+        return found.boxes[kept], self.reported(found.scores[kept])
+
+    def survivors(self, scanned: ScannedImage, cut: float | None = None) -> Detections:
+        """What the scan and its suppressor pass on, best first, at `cut` or at the model's."""
+        cut = self._cut(self.window_scorer.floor) if cut is None else cut
+        (found,) = _scan([self], [cut], scanned, None, None)
+        return self.pipeline.suppressor.suppress_each_class(found).ranked()
+
+    def through_stages(self, found: Detections, scanned: ScannedImage) -> Detections:
+        """The detections after each stage in turn."""
+        for stage in self.stages:
+            found = stage.apply(found, scanned) if len(found) else found
+        return found
+
+    def candidates(self, image: Any, cut: float | None = None) -> Detections:
+        """What a further stage would get."""
+        scanned = self.open(image)
+        return self.through_stages(self.survivors(scanned, cut), scanned)
+
+    def score_boxes(self, image: Any, boxes: Boxes, mirror: bool = False) -> Array:
+        """The score of the window around each box, wherever it is."""
+        return self._scored(image, as_numbers(boxes), mirror).scores
+
+    def score_crop(self, crop: Sample) -> Detections:
+        padded = in_context(crop, self.pipeline.window)
+        return evolve(self._scored(padded.image, padded.boxes), boxes=crop.boxes)
+
+    def _scored(self, image: Any, boxes: Boxes, mirror: bool = False) -> Detections:
+        scanned, labels = self.open(image), [self.label] * len(boxes)
+        with one_blas_thread:
+            scores = as_numbers(self.window_scorer.score(Rows(scanned.scene().rows(boxes, mirror))))
+            # One at a time, since a stage may drop or merge boxes. None is moved for its own sake.
+            judges = evolve(self, stages=tuple(s for s in self.stages if not s.keeps_scores))
+            for index in range(len(boxes) if judges.stages else 0):
+                one = Detections(boxes[[index]], scores[[index]], labels[:1], self.geometry)
+                left = judges.through_stages(
+                    one[one.scores >= self._cut(-np.inf)], scanned
+                ).ranked()
+                scores[index] = left.scores[0] if len(left) else self.raw_scale[0] - 1
+                labels[index] = left.labels[0] if len(left) else self.labels[0]
+        return Detections(boxes, self.reported(scores), labels, self.geometry)
+
+    def _least(self, threshold: float | None) -> float:
+        """The threshold, as a raw score."""
+        threshold = self.threshold if threshold is None else threshold
+        if math.isnan(threshold):
+            raise SlideboxError("The threshold must be a number, not NaN.")
+        return self.platt.score(threshold) if self.platt else threshold
+
+    def _cut(self, least: float) -> float:
+        if self.rescores:
+            return self.window_scorer.floor if self.cut is None else self.cut
+        return least if self.cut is None else min(self.cut, least)
+
+    def _finished(self, hits: Detections, scanned: ScannedImage, least: float) -> Detections:
+        found = self.pipeline.suppressor.suppress_each_class(hits)
+        if self.stages:
+            last = self.final_suppressor or self.pipeline.suppressor
+            found = last.suppress_each_class(self.through_stages(found, scanned))
+        order = best_first(found.boxes, found.scores)
+        found = found[order[found.scores[order] >= least]]
+        return evolve(found, scores=self.reported(found.scores)) if self.platt else found
+
+    def files(self) -> dict[str, bytes]:
+        later = {"stages": self.stages, "final_suppressor": self.final_suppressor}
+        entries = [installed().entry(p.kind, p.name) for p in components_in([self.pipeline, later])]
+        manifest = Manifest(
+            label=self.label,
+            threshold=float(self.threshold),
+            spec=unstructure(self.pipeline) | unstructure(later) | dict(self.experiment),
+            packages={entry.package: entry.version for entry in entries},
+            cut=self.cut,
+            platt=self.platt,
+            pixel_range=self.pixel_range,
+        )
+        fitted: dict[str, Any] = self.pipeline.parts() | {
+            "reducer": self.projection,
+            "classifier": self.scorer,
+            "final_suppressor": self.final_suppressor,
+            **{f"stages/{index}": stage for index, stage in enumerate(self.stages)},
+        }
+        return {MANIFEST: manifest_bytes(manifest)} | {
+            f"{folder}/{name}.npy": array_bytes(array)
+            for folder, part in fitted.items()
+            for name, array in (part.arrays() if part else {}).items()
+        }
+
+
+def detect_together(
+    detectors: Sequence[StagedDetector],
+    thresholds: Sequence[float | None],
+    scanned: ScannedImage,
+    min_size: float | None,
+    max_size: float | None,
+) -> list[Detections]:
+    """What each detector finds, in one scan. All have the same window, descriptor and scanner."""
+    pairs = [(each, each._least(own)) for each, own in zip(detectors, thresholds, strict=True)]
+    cuts = [each._cut(least) for each, least in pairs]
+    with one_blas_thread:  # set once for all the steps
+        hits = zip(pairs, _scan(detectors, cuts, scanned, min_size, max_size), strict=True)
+        return [each._finished(own, scanned, least) for (each, least), own in hits]
+
+
+def _scan(
+    detectors: Sequence[StagedDetector],
+    cuts: Sequence[float],
+    scanned: ScannedImage,
+    min_size: float | None,
+    max_size: float | None,
+) -> list[Detections]:
+    """For each detector, the windows that reach its cut."""
+    for name, size in (("min_size", min_size), ("max_size", max_size)):
+        if size is not None and not size > 0:
+            raise SlideboxError(f"{name} must be above 0, not {size}.")
+    if min_size and max_size and min_size > max_size:
+        raise SlideboxError(f"min_size ({min_size}) is above max_size ({max_size}).")
+    geometry = detectors[0].geometry
+    nothing = geometry.empty(), np.empty(0)
+
+    def hits_in(region: Region) -> list[tuple[Boxes, Array]]:
+        windows, found = region(), list[tuple[Boxes, Array]]()
+        for detector, cut in zip(detectors, cuts, strict=True):
+            scores = detector.window_scorer.score(windows.features)
+            (hits,) = (scores >= np.float64(cut)).nonzero()
+            found.append((windows.boxes(hits), scores[hits]) if len(hits) else nothing)
+        return found
+
+    by_region = shared_map(hits_in, scanned.scene().regions(min_size, max_size), scanned.threads)
+    found = []
+    for detector, *hits in zip(detectors, [nothing] * len(detectors), *by_region, strict=True):
+        boxes, scores = map(np.concatenate, zip(*hits, strict=True))
+        found.append(Detections(boxes, scores, np.full(len(scores), detector.label), geometry))
+    return found

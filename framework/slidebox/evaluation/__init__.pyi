@@ -1,0 +1,9 @@
+from .assessment import assess as assess
+from .assessment import predict as predict
+from .counts import MatchCounts as MatchCounts
+from .matching import Matches as Matches
+from .matching import assign as assign
+from .protocol import Curve as Curve
+from .protocol import Measures as Measures
+from .protocol import Predictions as Predictions
+from .protocol import Protocol as Protocol

@@ -1,0 +1,10 @@
+from .decode import image_size as image_size
+from .decode import read_image as read_image
+from .decode import viewable as viewable
+from .files import list_files as list_files
+from .files import list_images as list_images
+from .grey import as_grey as as_grey
+from .picture import Border as Border
+from .range import PixelRange as PixelRange
+from .range import with_range as with_range
+from .raster import Bands as Bands

@@ -1,0 +1,14 @@
+from .camera import Camera as Camera
+from .drawing import draw_views as draw_views
+from .projection import facing as facing
+from .projection import in_frame as in_frame
+from .projection import outlines as outlines
+from .projection import triangulate as triangulate
+from .scanning import Lifter as Lifter
+from .scanning import MultiViewScanner as MultiViewScanner
+from .scanning import ViewFeatures as ViewFeatures
+from .scanning import Volumes as Volumes
+from .views import Rig as Rig
+from .views import Views as Views
+from .views import read_views as read_views
+from .views import view_samples as view_samples

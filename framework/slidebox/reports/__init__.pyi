@@ -1,0 +1,14 @@
+from .blocks import Block as Block
+from .blocks import Cell as Cell
+from .blocks import Plot as Plot
+from .blocks import Table as Table
+from .blocks import Text as Text
+from .blocks import encoded as encoded
+from .plots import BLUE as BLUE
+from .plots import GREY as GREY
+from .plots import as_svg as as_svg
+from .plots import logarithmic as logarithmic
+from .plots import new_axes as new_axes
+from .result import RunResult as RunResult
+from .section import Reporting as Reporting
+from .section import Section as Section

@@ -1,0 +1,120 @@
+"""The work of one run, which `slidebox run` and each run of a sweep share."""
+
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from slidebox.core.pipeline import Pipeline
+from slidebox.core.sample import Sample
+from slidebox.data.sources import choose_label, class_names, read_sources
+from slidebox.detectors.detector import Detector
+from slidebox.evaluation.assessment import assess, predict, require_objects
+from slidebox.reports.result import RunResult
+from slidebox.reports.run import run_report
+from slidebox.specs.files import spec_text
+from slidebox.specs.spec import Spec
+from slidebox.support.errors import SlideboxError
+from slidebox.support.parallel import ordered_map
+from slidebox.support.progress import track
+from slidebox.tables import unstructure
+from slidebox.training.fit import fit
+
+OUTPUTS = ("model.slidebox", "spec.toml", "metrics.json", "detections.jsonl", "report.html")
+
+
+class RunData(NamedTuple):
+    """A spec's data, narrowed to the classes to detect."""
+
+    label: str
+    training: list[Sample]
+    test: list[Sample]
+
+
+def perform(
+    title: str, spec: Spec, images: RunData, jobs: int | None
+) -> tuple[Detector, dict[str, Any], dict[str, bytes]]:
+    """The work of a run. It writes nothing, so it can be done on any machine."""
+    label, training, test = images
+    check_images([*training, *test], spec, jobs)
+
+    started = time.perf_counter()
+    trained = fit(spec, training, label, jobs)
+    seconds = {"training": time.perf_counter() - started}
+    shown = trained.validation
+    if test:
+        predictions = predict(trained.detector, test, jobs, "Testing", spec.evaluation.protocols)
+        shown = assess(predictions, spec.evaluation.protocols)
+        seconds["testing"] = time.perf_counter() - started - seconds["training"]
+
+    projection = trained.detector.projection
+    metrics: dict[str, Any] = {
+        **(shown.metrics if shown else {}),
+        **({"classes": shown.classes} if shown and shown.classes else {}),
+        "measured_on": "test" if test else "validation" if shown else "nothing",
+        "threshold": trained.detector.threshold,
+        "validation": trained.validation.metrics if trained.validation else {},
+        "rounds": unstructure(trained.rounds),
+        "sizes": {"features": trained.detector.pipeline.feature_count}
+        | ({"components": projection.width} if projection else {}),
+        "seconds": seconds,
+    }
+    found = shown.predictions.found if shown else None
+    pairs = zip(shown.predictions.samples, found, strict=True) if shown and found else ()
+    texts = {
+        "spec.toml": spec_text(spec),
+        "metrics.json": json.dumps(metrics, indent=2) + "\n",
+        "detections.jsonl": "".join(each.json_line(sample.name) for sample, each in pairs),
+    }
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+    files["model.slidebox"] = trained.detector.to_bytes()
+    files |= run_report(title, RunResult(spec, trained, shown, metrics, jobs))
+    return trained.detector, metrics, files
+
+
+def read_data(spec: Spec, folder: Path) -> RunData:
+    """The samples that a spec names, checked against it and against each other."""
+    if not spec.data.train:
+        raise SlideboxError("data.train: the spec names no training data.")
+    training, test = read_sources(spec.data.train, folder), read_sources(spec.data.test, folder)
+    asked = [spec.data.label] if isinstance(spec.data.label, str) else list(spec.data.label or ())
+    if any(stage.names_classes for stage in spec.stages):
+        labels = [choose_label(training, name) for name in asked] or class_names(training)
+        labels = labels or ["object"]
+    elif len(asked) > 1:
+        raise SlideboxError("data.label: several classes need a stage that names them.")
+    else:
+        labels = [choose_label(training, next(iter(asked), None))]
+    label = labels[0] if len(labels) == 1 else "object"
+    training, test = ([sample.of_classes(*labels) for sample in own] for own in (training, test))
+    require_objects(training, "data.train")
+    if spec.scanner.geometry.planar and not all(s.geometry.planar for s in (*training, *test)):
+        raise SlideboxError(
+            f"The data is multi-view, which the scanner {spec.scanner.name} cannot search. "
+            "Use sliding-box."
+        )
+    if test:
+        require_objects(test, f"data.test for {', '.join(map(repr, labels))}")
+    learned = {sample.identity for sample in training}
+    if shared := [sample.name for sample in test if sample.identity in learned]:
+        raise SlideboxError(
+            f"{len(shared)} images, such as {min(shared)}, are in both data.train and data.test, "
+            "which would make the figures too good."
+        )
+    return RunData(label, training, test)
+
+
+def check_images(samples: Sequence[Sample], pipeline: Pipeline, jobs: int | None) -> None:
+    """Name every unreadable image at once, before any work that it could undo."""
+
+    def fault(sample: Sample) -> str | None:
+        try:
+            pipeline.open(sample.image)
+        except SlideboxError as error:
+            return str(error)
+        return None
+
+    checked = track(ordered_map(fault, samples, jobs), "Checking images", len(samples))
+    if faults := [message for message in checked if message]:
+        raise SlideboxError("\n  ".join(["Mend or remove these images:", *faults]))

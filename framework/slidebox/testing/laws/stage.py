@@ -1,0 +1,93 @@
+"""Laws of stages. Each gets the stage fitted behind a small scan."""
+
+import numpy as np
+from attrs import evolve
+
+from slidebox.boxes.aligned import iou, sizes
+from slidebox.boxes.geometry import UPRIGHT
+from slidebox.core.detections import Detections
+from slidebox.detectors.stage import ScannedImage, Stage
+from slidebox.support.arrays import Array
+from slidebox.testing.law import (
+    THREAD_REMEDY,
+    Case,
+    law,
+    require,
+    require_same,
+    require_thread_safe,
+)
+from slidebox.testing.scenes import scene, stage_data
+
+
+def _input(case: Case[Stage], seed: int) -> tuple[Detections, ScannedImage]:
+    """Boxes on and around an object, and one that passes the edge."""
+    sample, detector = scene(seed, case.window), stage_data(case.window).detector
+    near = UPRIGHT.jitter(sample.boxes.repeat(4, axis=0), 0.2, 0.2, np.random.default_rng(seed))
+    boxes = np.vstack([near, np.tile(case.window.object, 2) * (-0.3, -0.3, 0.7, 0.7)])
+    return Detections(boxes, np.linspace(1, 0, 5), ["frame"] * 5), detector.open(sample.image)
+
+
+def _table(found: Detections) -> Array:
+    found = found[np.lexsort(found.boxes.round(1).T)]
+    return np.column_stack([found.boxes, found.scores])
+
+
+def stage_results(case: Case[Stage], stage: Stage, seed: int = 20) -> Array:
+    return _table(stage.apply(*_input(case, seed)))
+
+
+@law("Return `Detections` of the same geometry, and list every class that it names in `labels`.")
+def sound_detections(case: Case[Stage]) -> None:
+    """It gives finite boxes and scores, with known labels, also in grey and past the edge."""
+    found, scanned = _input(case, 20)
+    for image in (scanned.image, scanned.image[..., 1], 0 * scanned.image):
+        result = case.component.apply(found, evolve(scanned, image=image))
+        sound = np.isfinite(_table(result)).all() and (sizes(result.boxes) > 0).all()
+        require(sound, "A number is not finite, or a box is empty.")
+        unknown = set(result.labels.tolist()) - set(case.component.labels or found.labels)
+        require(not unknown, f"It gives the labels {unknown}.")
+
+
+@law("Keep the best of overlapping boxes, and learn from `data.samples`.", varied=False)
+def keeps_the_object(case: Case[Stage]) -> None:
+    """Of several boxes on an easy object, one is left on it."""
+    kept = case.component.apply(*_input(case, 20)).boxes
+    require((iou(kept, scene(20, case.window).boxes) > 0.5).any(), "No box is left on it.")
+
+
+@law("Set `keeps_scores` only if no score changes, and no box's fate depends on a weaker one.")
+def declared_scores(case: Case[Stage]) -> None:
+    """If it declares `keeps_scores`, a higher threshold before it only takes boxes away."""
+    if case.component.keeps_scores:
+        found, scanned = _input(case, 20)
+        whole, best = (case.component.apply(some, scanned) for some in (found, found[:2]))
+        require(np.isin(whole.scores, found.scores).all(), "A score has changed.")
+        require_same(
+            _table(best), _table(whole[whole.scores >= found.scores[1]]), "Cut before and after"
+        )
+
+
+@law("Sort with `Detections.ranked`, and take no mean over the boxes.")
+def order(case: Case[Stage]) -> None:
+    """The result does not depend on the order of the boxes."""
+    found, scanned = _input(case, 20)
+    again = case.component.apply(found[case.rng.permutation(len(found))], scanned)
+    require_same(_table(again), stage_results(case, case.component), "Shuffled and in order")
+
+
+@law("Make new arrays, with `attrs.evolve(found, ...)`.")
+def input_untouched(case: Case[Stage]) -> None:
+    """The detections and the image that came in are the same afterwards."""
+    (found, scanned), (before, clean) = _input(case, 20), _input(case, 20)
+    case.component.apply(found, scanned)
+    require_same(_table(found), _table(before), "The detections after and before", tolerance=0)
+    require_same(scanned.image, clean.image, "The image after and before", tolerance=0)
+
+
+@law(THREAD_REMEDY)
+def threads(case: Case[Stage]) -> None:
+    """Threads can share it."""
+    require_thread_safe(lambda seed: stage_results(case, case.component, seed), range(20, 24))
+
+
+LAWS = sound_detections, keeps_the_object, declared_scores, order, input_untouched, threads

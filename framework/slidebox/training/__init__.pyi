@@ -1,0 +1,3 @@
+from .augment import training_image as training_image
+from .loop import bootstrap as bootstrap
+from .negatives import minable as minable

@@ -1,0 +1,10 @@
+"""Stages: what follows the scan."""
+
+from slidebox import Component, hookimpl
+from slidebox_plugins.stages.box_regression import BoxRegression
+from slidebox_plugins.stages.rescoring import Rescoring
+
+
+@hookimpl
+def slidebox_components() -> list[type[Component]]:
+    return [BoxRegression, Rescoring]
