@@ -99,14 +99,14 @@ class Registry:
             advice = " ".join([suggest(name, table), *self.failures])
             raise SlideboxError(f"no {kind} is named '{name}'. {advice}")
         if len(table[name]) > 1:
-            raise SlideboxError(self.rivalry(kind, name))
+            raise SlideboxError(self.name_clash(kind, name))
         return table[name][0]
 
-    def rivalry(self, kind: str, name: str) -> str:
+    def name_clash(self, kind: str, name: str) -> str:
         """What to say of a name that several components have."""
         entries = self._tables[kind][name]
-        rivals = " and ".join(f"{e.package} ({e.component.__qualname__})" for e in entries)
-        return f"the {kind} '{name}' comes from both {rivals}. Uninstall one."
+        sources = " and ".join(f"{e.package} ({e.component.__qualname__})" for e in entries)
+        return f"the {kind} '{name}' comes from both {sources}. Uninstall one."
 
 
 def require_component(component: object) -> None:
@@ -144,6 +144,26 @@ def installed() -> Registry:
 
 
 def register(component: type[Kind]) -> type[Kind]:
-    """Make a class usable by name in this process, without packaging it."""
+    """Make a component usable by name in this process, without packaging it.
+
+    Parameters
+    ----------
+    component
+        Its class.
+
+    Returns
+    -------
+    type
+        The same class, so that this can be a decorator.
+
+    Examples
+    --------
+    >>> @slidebox.register
+    ... @slidebox.vector_descriptor
+    ... def brightness(patch):
+    ...     return [patch.mean()]
+    >>> slidebox.features("photo.jpg", "brightness").shape
+    (1,)
+    """
     installed().add(component, component.__module__)
     return component

@@ -54,10 +54,31 @@ def check(
     draw: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
 ) -> Checked:
-    """Read the labels, and decode every image.
+    """Read labels, decode every image, and list what is wrong.
 
-    With `draw`, a few instants of multi-view data go to that folder, with the region and the
-    labels drawn into each view.
+    Parameters
+    ----------
+    labels
+        A label file or folder.
+    split
+        One of the data set's own splits.
+    format
+        A format's name or table; recognised by default.
+    draw
+        A folder for a few instants of multi-view data, with the region and the labels drawn in.
+    jobs
+        Threads; all cores by default.
+
+    Returns
+    -------
+    Checked
+        Counts, sizes and shapes, and the `problems`.
+
+    Examples
+    --------
+    >>> checked = slidebox.check("labels")
+    >>> checked.format, checked.objects, checked.problems
+    ('voc', {'target': 6}, [])
     """
     path, problems = Path(labels), list[str]()
     if not path.exists():

@@ -17,7 +17,29 @@ def import_model(
     out: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Detector:
-    """Read another library's detector, and save it to `out` if that is given."""
+    """Read another library's detector.
+
+    Parameters
+    ----------
+    converter
+        The name of its format, such as "opencv-hog".
+    file
+        The other library's file.
+    out
+        Where to save the model, if anywhere.
+    **options
+        The converter's parameters, such as `label`.
+
+    Returns
+    -------
+    Detector
+
+    Examples
+    --------
+    >>> slidebox.export_model("opencv-hog", "model.slidebox", "ring.yml")
+    >>> slidebox.import_model("opencv-hog", "ring.yml", label="ring").labels
+    ('ring',)
+    """
     detector = structure({"name": converter, **options}, Converter).read(Path(file))
     if out is not None:
         detector.save(out)
@@ -27,7 +49,25 @@ def import_model(
 def export_model(
     converter: str, model: Detector | str | os.PathLike[str], out: str | os.PathLike[str]
 ) -> None:
-    """Write a detector in another library's format."""
+    """Write a detector in another library's format.
+
+    Parameters
+    ----------
+    converter
+        The name of the format, such as "opencv-hog".
+    model
+        A detector, its file, or a bundled model's name.
+    out
+        The file to write. Only an earlier export is replaced.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> slidebox.export_model("opencv-hog", "model.slidebox", "model.xml")
+    """
     writer, path = structure(converter, Converter), Path(out)
     content = writer.write(as_detector(model).single(), path.suffix)
     if path.exists() and not (path.is_file() and writer.wrote(path)):

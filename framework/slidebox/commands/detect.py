@@ -55,19 +55,39 @@ def detect(
     fork: bool = False,
     range: tuple[float, float] | None = None,
 ) -> Iterator[Searched]:
-    """Search each image, page or frame in turn.
+    """Search each image, page or frame in turn. One that fails does not stop the rest.
 
-    One that fails is reported, and the rest are still done.
+    Parameters
+    ----------
+    model
+        A detector, its file, or a bundled model's name.
+    inputs
+        Images, videos or folders. A multi-view model takes an image, or a folder of frames, from
+        each of its cameras, and an instant goes by the name of its first frame.
+    threshold, min_size, max_size
+        As for `Detector.detect`.
+    draw
+        A folder for a copy of each image with its boxes.
+    jobs
+        Threads; all cores by default.
+    scheduler
+        The address of a Dask cluster, whose workers must see the images at the same paths. Videos
+        and files of several pages are always searched here.
+    fork
+        On Linux, give many images to forked processes, as the command line does. They fill the
+        cores better, but are unsafe while the program's other threads work.
+    range
+        The pixel values to read as black and as white, in place of the model's.
 
-    With `draw`, a copy of each image with its boxes goes to that folder. With the address of a
-    Dask `scheduler`, its workers do the searching, and must see the images at the same paths.
-    Videos and files of several pages are always searched here.
+    Returns
+    -------
+    iterator of Searched
+        Each has the `source`, and the detections as `found` or else an `error`.
 
-    Jobs are threads. With `fork`, as on the command line, many images go to forked processes on
-    Linux. They fill the cores better, but are unsafe while the program's other threads work.
-
-    A multi-view model takes an image, or a folder of frames, from each of its cameras. An instant
-    goes by the name of its first frame.
+    Examples
+    --------
+    >>> [(each.source, len(each.found)) for each in slidebox.detect("face", "photo.jpg")]
+    [('photo.jpg', 1)]
     """
     detector = as_detector(model)
     detector = evolve(detector, pixel_range=PixelRange(*range)) if range else detector

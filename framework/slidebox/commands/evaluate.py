@@ -33,10 +33,34 @@ def evaluate(
     jobs: int | None = None,
     threshold: float | None = None,
 ) -> dict[str, Any]:
-    """Figures by name. `model` may also be a `.jsonl` file of detections, from any detector.
+    """Measure a model, or recorded detections, against labels.
 
-    Without `protocols`, a model is measured by those of its own spec. With several classes, the
-    figures are means over those that the labels have, and `classes` holds each one's own.
+    Parameters
+    ----------
+    model
+        A detector, its file, a bundled model's name, or detections as `.jsonl` or COCO `.json`.
+    labels
+        A label file or folder.
+    split
+        One of the data set's own splits.
+    protocols
+        Names or tables; by default those of the model's spec.
+    label
+        The class or classes to measure; by default all that the labels have.
+    jobs
+        Threads; all cores by default.
+    threshold
+        The operating point, in place of the model's.
+
+    Returns
+    -------
+    dict
+        Figures by name. With several classes, `classes` holds each one's own.
+
+    Examples
+    --------
+    >>> slidebox.evaluate("model.slidebox", "labels")["ap"] > 0.9
+    True
     """
     if not Path(labels).exists():
         raise SlideboxError(f"There is no {labels}.")

@@ -17,7 +17,24 @@ NAME = re.compile(r"(?=.{1,40}\Z)[a-z][a-z0-9]*(-[a-z0-9]+)*")
 def new_plugin(folder: str | os.PathLike[str], kind: str, name: str | None = None) -> list[Path]:
     """Write an installable package with one working component and its tests.
 
-    The component is named after the folder unless `name` is given. No file is replaced.
+    Parameters
+    ----------
+    folder
+        Where it goes. No file is replaced.
+    kind
+        Such as "descriptor" or "stage".
+    name
+        The component's name in specs; the folder's by default.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Examples
+    --------
+    >>> slidebox.new_plugin("by-colour", "stage")[0].name
+    'pyproject.toml'
     """
     if kind not in KINDS:
         raise SlideboxError(f"There is no scaffold for a '{kind}'. {suggest(kind, KINDS)}")

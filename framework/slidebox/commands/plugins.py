@@ -35,11 +35,27 @@ class ComponentInfo:
 
 
 def plugins(name: str | None = None) -> list[ComponentInfo]:
-    """Every installed component, or those of one name or kind."""
+    """List the installed components.
+
+    Parameters
+    ----------
+    name
+        Only those of this name or kind.
+
+    Returns
+    -------
+    list of ComponentInfo
+        Each has a `kind`, `name`, `package`, `help` and `parameters`.
+
+    Examples
+    --------
+    >>> [(info.kind, info.package) for info in slidebox.plugins("hog")]
+    [('descriptor', 'slidebox')]
+    """
     found = [_describe(entry) for entry in installed().entries()]
     for (kind, shared), count in Counter((info.kind, info.name) for info in found).items():
         if count > 1:
-            log.warning("Warning: %s", installed().rivalry(kind, shared))
+            log.warning("Warning: %s", installed().name_clash(kind, shared))
     if name is None:
         return found
     if chosen := [info for info in found if name in (info.name, info.kind)]:

@@ -36,7 +36,31 @@ def run(
     overrides: Overrides = (),
     jobs: int | None = None,
 ) -> Run:
-    """Train, evaluate and report. The files go to `out`, by default runs/ and the spec's name."""
+    """Train, evaluate and report, as a spec says.
+
+    Parameters
+    ----------
+    spec
+        A TOML file, its tables, or a `Spec`.
+    data
+        What the spec's data paths are relative to; else `SLIDEBOX_DATA`, else the spec's folder.
+    out
+        The output folder; by default runs/ and the spec's name.
+    overrides
+        As for `load_spec`.
+    jobs
+        Threads; all cores by default.
+
+    Returns
+    -------
+    Run
+        The `detector`, its `metrics`, and the `folder` with the model and the report.
+
+    Examples
+    --------
+    >>> slidebox.run("spec.toml", overrides={"training.rounds": 0}).metrics["measured_on"]
+    'validation'
+    """
     checked, title = load_spec(spec, overrides), spec_title(spec, "run")
     if "sweep" in spec_tables(spec):
         log.info("Running the base of this spec; `slidebox sweep` runs all that it lists.")

@@ -50,10 +50,29 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Sweep:
-    """Do every run that the spec's `[sweep]` lists and that `out` does not hold yet.
+    """Do every run that a spec's `[sweep]` lists and that `out` does not hold yet.
 
-    A run that fails is recorded, and the rest go on. `jobs` is the number of cores to use here,
-    or, with the address of a Dask `scheduler`, the threads of each run.
+    A run that fails is recorded, and the rest go on.
+
+    Parameters
+    ----------
+    spec, data, out, overrides
+        As for `run`.
+    jobs
+        The cores to use here or, on a cluster, the threads of each run.
+    scheduler
+        The address of a Dask cluster.
+
+    Returns
+    -------
+    Sweep
+        The `rows` of results.csv, the `failures` among them, and the `folder`.
+
+    Examples
+    --------
+    >>> done = slidebox.sweep({"extends": "spec.toml", "sweep": {"values": {"classifier.C": [1]}}})
+    >>> [(row["classifier.C"], row["status"]) for row in done.rows]
+    [(1, 'done')]
     """
     plan, title = plan_sweep(spec, overrides), spec_title(spec, "sweep")
     planned = _jobs(plan, data_folder(spec, data).absolute(), thread_count(jobs))

@@ -101,6 +101,7 @@ class LinearScorer(Scorer):
 
     @classmethod
     def restore(cls, arrays: Mapping[str, Array], width: int) -> "LinearScorer":
+        """From its arrays, checked against rows of `width` features."""
         bias = stored_array(arrays, "bias", (), np.float64)
         return cls(stored_array(arrays, "weights", (width,)), float(bias))
 

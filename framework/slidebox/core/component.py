@@ -73,7 +73,29 @@ def parameter(
     below: float | None = None,
     at_most: float | None = None,
 ) -> Any:
-    """An attrs field with help text, and bounds that hold for a number or each in a tuple."""
+    """An attrs field that is a key in a component's table.
+
+    Parameters
+    ----------
+    default
+        If left out, the key is required.
+    help
+        For `slidebox plugins`, the schema and the manual.
+    above, at_least, below, at_most
+        Bounds that hold for a number, or for each in a tuple.
+
+    Returns
+    -------
+    field
+
+    Examples
+    --------
+    >>> @attrs.frozen
+    ... class Table:
+    ...     cell: int = slidebox.parameter(8, "A cell's side in pixels.", at_least=1)
+    >>> slidebox.structure({"cell": 4}, Table)
+    Table(cell=4)
+    """
     given = {"above": above, "at_least": at_least, "below": below, "at_most": at_most}
     bounds = {name: bound for name, bound in given.items() if bound is not None}
 

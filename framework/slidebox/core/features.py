@@ -68,7 +68,7 @@ class Features(ABC):
         return None
 
     def take(self, indices: Indices) -> "Features":
-        """These windows only, for a later stage to look at."""
+        """These windows only, for a costlier scorer to look at."""
         return Computed(len(indices), self.width, lambda chosen: self.rows(indices[chosen]))
 
 

@@ -31,6 +31,7 @@ class PlattScaling:
         return cls(max(float(model.coef_[0, 0]), 0.01), float(model.intercept_[0]))
 
     def probability(self, scores: Array | float) -> Array:
+        """The chance that detections with these scores are true."""
         logits = self.slope * np.asarray(scores, np.float64) + self.offset
         return np.exp(-np.logaddexp(0, -logits))
 

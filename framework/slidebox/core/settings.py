@@ -35,6 +35,7 @@ class Augmentation:
 
     @property
     def warps(self) -> bool:
+        """Whether any change needs the pixels resampled or relit."""
         return any((self.rotation, self.stretch, self.blur, self.lighting, self.noise))
 
 

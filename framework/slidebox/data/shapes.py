@@ -15,6 +15,7 @@ ODD = 3.0
 
 
 def aspect_ratios(boxes: Boxes) -> Array:
+    """Width over height."""
     width, height = sizes(boxes).T
     return np.asarray(width / height)
 

@@ -40,13 +40,9 @@ def read_labels(path: str | os.PathLike[str], split: str | None = None) -> list[
 
     Examples
     --------
-    >>> import pathlib, tempfile, PIL.Image, slidebox
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     PIL.Image.new("RGB", (200, 100)).save(f"{folder}/a.png")
-    ...     _ = pathlib.Path(folder, "a.txt").write_text("cat 10 20 50 60")
-    ...     (sample,) = slidebox.read_labels(folder)
-    >>> sample.image.name, sample.boxes.tolist(), sample.labels.tolist()
-    ('a.png', [[10.0, 20.0, 50.0, 60.0]], ['cat'])
+    >>> first = slidebox.read_labels("labels")[0]
+    >>> first.image.name, first.boxes.shape, first.labels.tolist()
+    ('scene-0.png', (1, 4), ['target'])
     """
     if not Path(path).exists():
         raise SlideboxError(f"There is no {path}.")
@@ -118,6 +114,7 @@ def _relative(name: str, folder: Path) -> str:
 
 
 def recognise(path: Path) -> DataFormat:
+    """The one installed format that a file or folder is in."""
     formats = installed().of_kind(DataFormat)  # type: ignore[type-abstract]  # a kind to look up
     fits = [format_ for format_ in formats if format_.recognises(path)]
     fits = [format_ for format_ in fits if not format_.gives_way] or fits

@@ -100,6 +100,22 @@ class Detector(ABC):
         return pack(self.files())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file. It replaces an earlier model there, but no other file."""
+        """Write a model file.
+
+        Parameters
+        ----------
+        path
+            An earlier model there is replaced, but no other file.
+
+        Returns
+        -------
+        None
+
+        Examples
+        --------
+        >>> slidebox.load("face").save("copy.slidebox")
+        >>> slidebox.load("copy.slidebox").labels
+        ('face',)
+        """
         claim_model(path := Path(path))
         write_whole({path: self.to_bytes()})

@@ -34,7 +34,23 @@ from slidebox.tables import structure
 
 
 def load(model: str | os.PathLike[str]) -> Detector:
-    """Read a model file, or a bundled model such as "person" if no file has that name."""
+    """Read a model. No code in the file is run.
+
+    Parameters
+    ----------
+    model
+        A model file, or the name of a bundled model such as "person" if no file has that name.
+
+    Returns
+    -------
+    Detector
+        Threads can share it.
+
+    Examples
+    --------
+    >>> slidebox.load("face").labels
+    ('face',)
+    """
     path = Path(model)
     if not path.is_file() and not path.suffix and path.name == model:
         path = _bundled(path.name)

@@ -45,10 +45,12 @@ class MatchCounts:
 
     @property
     def recall(self) -> Array:
+        """After each detection."""
         return np.asarray(self.hits / self.objects)
 
     @property
     def precision(self) -> Array:
+        """After each detection."""
         return np.asarray(self.hits / (self.hits + self.false_alarms))
 
     @property
@@ -63,9 +65,11 @@ class MatchCounts:
 
     @property
     def false_alarms_per_image(self) -> Array:
+        """After each detection."""
         return np.asarray(self.false_alarms / self.images)
 
     def f_score(self, beta: float = 1.0) -> Array:
+        """After each detection. `beta` weighs recall against precision."""
         kept = self.hits + self.false_alarms
         return np.asarray((1 + beta**2) * self.hits / (beta**2 * self.objects + kept))
 

@@ -19,10 +19,12 @@ class Matches:
 
     @property
     def hits(self) -> Mask:
+        """The detections that have an object."""
         return self.truth >= 0
 
     @property
     def false_alarms(self) -> Mask:
+        """The detections that have no object and no excuse."""
         return (self.truth < 0) & ~self.ignored
 
     @classmethod

@@ -35,14 +35,17 @@ class Predictions:
 
     @property
     def objects(self) -> int:
+        """How many there are to find."""
         return sum(len(sample.objects) for sample in self.samples)
 
     @property
     def threshold(self) -> float | None:
+        """The operating point, if there is one."""
         return self.detector.threshold if self.detector else self.recorded_threshold
 
     @property
     def crops(self) -> int:
+        """How many of the samples are crops."""
         return sum(sample.crop for sample in self.samples)
 
     def of_class(self, name: str) -> "Predictions":
@@ -52,11 +55,13 @@ class Predictions:
         return evolve(self, samples=samples, found=found, classes=())
 
     def require_found(self) -> Sequence[Detections]:
+        """`found`, for a protocol that needs it."""
         if self.found is None:
             raise TypeError("A protocol that reads detections must set `needs_detections`.")
         return self.found
 
     def require_detector(self) -> Detector:
+        """`detector`, for a protocol that needs it."""
         if self.detector is None:
             raise SlideboxError("This protocol needs a model, not a file of detections.")
         return self.detector
@@ -135,6 +140,7 @@ class Protocol(Component, ABC):
         return predictions.counted_by[self]
 
     def count_matches(self, predictions: Predictions) -> MatchCounts:
+        """The work behind `counts`. A protocol of single windows replaces it."""
         pairs = zip(predictions.samples, predictions.require_found(), strict=True)
         judged = [(f.scores, self.judge(sample, f, predictions.classes)) for sample, f in pairs]
         return MatchCounts.of(judged, predictions.objects, predictions.crops)

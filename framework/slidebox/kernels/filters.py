@@ -13,6 +13,7 @@ RUN = 4 * lanes.COUNT
 
 @inner_kernel
 def round_up(count: int, multiple: int) -> int:
+    """To the next multiple."""
     return (count + multiple - 1) // multiple * multiple
 
 

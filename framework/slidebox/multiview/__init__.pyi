@@ -11,4 +11,3 @@ from .scanning import Volumes as Volumes
 from .views import Rig as Rig
 from .views import Views as Views
 from .views import read_views as read_views
-from .views import view_samples as view_samples

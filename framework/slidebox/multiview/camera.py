@@ -81,6 +81,7 @@ class Camera:
 
     @property
     def centre(self) -> Array:
+        """Where it stands in the world."""
         return -np.linalg.solve(self.rotation, self.translation)
 
     def resized(self, size: tuple[int, int]) -> "Camera":

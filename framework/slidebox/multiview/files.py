@@ -42,7 +42,22 @@ PINHOLES = {"", "none", "pinhole", "opencv", "plumb_bob", "radtan", "rational_po
 
 
 def read_cameras(path: str | os.PathLike[str]) -> tuple[Camera, ...]:
-    """The cameras of a calibration file, or of a folder of them in the order of their names."""
+    """Read a calibration.
+
+    Parameters
+    ----------
+    path
+        A file, or a folder of them, which are taken in the order of their names.
+
+    Returns
+    -------
+    tuple of Camera
+
+    Examples
+    --------
+    >>> [camera.centre.round(1).tolist()[1:] for camera in slidebox.read_cameras("cameras.toml")]
+    [[-5.0, 1.0], [-5.0, 1.0]]
+    """
     path = Path(path)
     files = list_files(path, SUFFIXES) if path.is_dir() else [path]
     cameras = []

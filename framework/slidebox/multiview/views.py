@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 from attrs import field, frozen
 
-from slidebox.core.sample import Sample
 from slidebox.images.decode import read_image
 from slidebox.multiview.camera import Camera, Vector
-from slidebox.multiview.projection import in_frame, outlines
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
@@ -57,20 +55,6 @@ def read_views(source: Any, rig: Rig | None = None) -> tuple[list[Array], tuple[
             raise SlideboxError(f"View {number}: {error}") from None
     pairs = zip(rig.cameras, frames, strict=True)
     return frames, tuple(camera.resized(frame.shape[1::-1]) for camera, frame in pairs)
-
-
-def view_samples(sample: Sample) -> list[Sample]:
-    """An instant as a 2D sample for each view. Objects that are mostly outside are ignored."""
-    samples = []
-    for view, camera in enumerate(read_views(sample.image)[1]):
-        boxes = outlines(camera, sample.boxes)
-        kept = in_frame(camera, boxes, 0.01)
-        ignored = (sample.ignored | ~in_frame(camera, boxes))[kept]
-        name, image = f"{sample.name} view {view + 1}", sample.image.images[view]
-        samples.append(
-            Sample(name, image, boxes[kept], sample.labels[kept], ignored, sample.background)
-        )
-    return samples
 
 
 def _same_cameras(first: Rig, second: Rig) -> bool:

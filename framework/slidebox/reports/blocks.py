@@ -70,5 +70,6 @@ Block: TypeAlias = Text | Code | Cards | Table | Plot | Strip | Gallery
 
 
 def encoded(image: Image.Image, kind: str) -> bytes:
+    """The image as a file of this kind, such as "PNG"."""
     image.save(file := io.BytesIO(), kind, quality=85)
     return file.getvalue()

@@ -28,6 +28,7 @@ def plain(text: str, longest: int = 60) -> str:
 
 
 def new_axes(x_label: str, y_label: str, size: tuple[float, float] = SIZE) -> Axes:
+    """Empty axes in the style of the reports."""
     axes = Figure(figsize=size, layout="constrained").subplots()
     axes.set(xlabel=plain(x_label), ylabel=plain(y_label), axisbelow=True)
     axes.grid(alpha=0.25)
@@ -63,6 +64,7 @@ def legend_below(axes: Axes, names: Sequence[str]) -> None:
 
 
 def as_svg(axes: Axes) -> bytes:
+    """The finished plot, with a legend if its lines have labels."""
     figure = axes.get_figure(root=True)
     assert figure is not None
     if axes.get_legend_handles_labels()[0]:

@@ -30,10 +30,12 @@ class RunResult:
 
     @property
     def detector(self) -> StagedDetector:
+        """The trained model."""
         return self.trained.detector
 
     @property
     def protocol(self) -> Protocol:
+        """The first of the spec."""
         return self.spec.evaluation.protocols[0]
 
     @property
@@ -43,6 +45,7 @@ class RunResult:
 
     @property
     def predictions(self) -> Predictions:
+        """On the images that it was measured on."""
         assert self.shown, "only for sections that apply to a measured run"
         return self.shown.predictions
 
@@ -51,6 +54,7 @@ class RunResult:
         return self.protocol.counts(self.predictions)
 
     def is_measured(self) -> bool:
+        """Whether there were test or validation images."""
         return self.shown is not None
 
     def is_of_images(self) -> bool:

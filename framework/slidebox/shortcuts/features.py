@@ -32,11 +32,27 @@ class _WholeImage(Window):
 def features(
     image: ImageLike, descriptor: DescriptorLike = "hog", size: tuple[int, int] | None = None
 ) -> Floats:
-    """The features of an image, taken as one window.
+    """The features of an image, taken as one window. Context past the edge repeats the last pixel.
 
-    `descriptor` is a name, a table as in a spec, or an instance. The image is resized to `size`
-    (width, height) if that is given; otherwise an incomplete last row or column of cells is left
-    out. Context beyond the edge repeats the last pixel.
+    Parameters
+    ----------
+    image
+        A path, a Pillow image or an array.
+    descriptor
+        A name, a table as in a spec, or an instance.
+    size
+        The width and height to resize to. Otherwise an incomplete last row or column of cells is
+        left out.
+
+    Returns
+    -------
+    ndarray
+        One row of float32.
+
+    Examples
+    --------
+    >>> slidebox.features("photo.jpg", {"name": "lbp", "cell": 16}, size=(32, 32)).shape
+    (236,)
     """
     pixels = read_image(image)
     try:
@@ -60,10 +76,26 @@ def hog(
     size: tuple[int, int] | None = None,
     **parameters: Any,
 ) -> Floats:
-    """Dalal and Triggs' features of an image: 3,780 values for 64x128 pixels.
+    """Dalal and Triggs' features of an image.
 
-    They are ordered by block row, block column, cell row, cell column and bin.
-    `slidebox plugins hog` lists the other parameters.
+    Parameters
+    ----------
+    image, size
+        As for `features`.
+    cell, block, bins
+        A cell's side in pixels, a block's side in cells, and the number of orientations.
+    **parameters
+        Any others that `slidebox plugins hog` lists.
+
+    Returns
+    -------
+    ndarray
+        Ordered by block row, block column, cell row, cell column and bin.
+
+    Examples
+    --------
+    >>> slidebox.hog("photo.jpg", size=(64, 128)).shape
+    (3780,)
     """
     table = {**parameters, "name": "hog", "cell": cell, "block": block, "bins": bins}
     return features(image, table, size)

@@ -36,11 +36,31 @@ def vector_descriptor(
     margin: int = 0,
     colour: bool = False,
 ) -> type[Descriptor] | Decorator:
-    """Make a descriptor class of `vector(patch)`, which gives the features of one window.
+    """Make a descriptor of a function that describes one window.
 
-    The patch is float32 from 0 to 1, as (height, width), or (height, width, 3) with `colour`,
-    which is the first three of more bands. It includes `margin` pixels on each side. Further
-    arguments become parameters in the spec.
+    Parameters
+    ----------
+    function
+        Takes the window's pixels. Its further arguments become parameters in the spec.
+    name
+        Its name in specs; the function's, with hyphens, by default.
+    margin
+        The pixels of context that it gets on each side.
+    colour
+        Whether it gets (height, width, 3) and not (height, width). Pixels are from 0 to 1.
+
+    Returns
+    -------
+    type
+        A `Descriptor` class.
+
+    Examples
+    --------
+    >>> @slidebox.vector_descriptor
+    ... def row_means(patch):
+    ...     return patch.mean(axis=1)
+    >>> slidebox.features("photo.jpg", row_means(), size=(16, 24)).shape
+    (24,)
     """
     decorate = partial(_descriptor_class, _PerWindow, name, margin, colour)
     return decorate(function) if function else decorate
@@ -61,11 +81,33 @@ def grid_descriptor(
     margin: int = 0,
     colour: bool = False,
 ) -> type[Descriptor] | Decorator:
-    """Make a descriptor class of `grid(image, cell=...)`, which describes every cell at once.
+    """Make a descriptor of a function that describes every cell of an image at once.
 
-    The image is as for `vector_descriptor`, and a whole number of cells. The result is (rows,
-    columns) or (rows, columns, channels). Without an argument `cell`, a cell is one pixel.
-    `margin` is how many pixels a cell looks past its own; cells that near the edge are not used.
+    Parameters
+    ----------
+    function
+        Takes an image of whole cells, and gives (rows, columns) or (rows, columns, channels). A
+        cell is `cell` pixels if it has that argument, and else one. Its further arguments become
+        parameters in the spec.
+    name
+        Its name in specs; the function's, with hyphens, by default.
+    margin
+        How many pixels a cell looks past its own. Cells that near the edge are not used.
+    colour
+        Whether it gets (height, width, 3) and not (height, width). Pixels are from 0 to 1.
+
+    Returns
+    -------
+    type
+        A `Descriptor` class.
+
+    Examples
+    --------
+    >>> @slidebox.grid_descriptor
+    ... def corners(image, cell=4):
+    ...     return image[::cell, ::cell]
+    >>> slidebox.features("photo.jpg", corners(), size=(16, 24)).shape
+    (24,)
     """
     decorate = partial(_descriptor_class, _PerCell, name, margin, colour)
     return decorate(function) if function else decorate

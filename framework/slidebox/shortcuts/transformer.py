@@ -22,6 +22,7 @@ class DescriptorTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mi
         self.size = size
 
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
+        """Does nothing."""
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> Floats:

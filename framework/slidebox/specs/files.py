@@ -29,9 +29,24 @@ DEFAULT_TABLES: dict[str, Any] = {
 
 
 def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:
-    """A checked spec, from a TOML file or its tables. Of a sweep's spec, this is the base.
+    """Read and check a spec. Of a sweep's spec, this is the base.
 
-    `overrides` maps dotted keys to values, or lists them as `KEY=TOML_VALUE`.
+    Parameters
+    ----------
+    spec
+        A TOML file, its tables, or a `Spec`.
+    overrides
+        Values by dotted key, or a list of `KEY=TOML_VALUE`.
+
+    Returns
+    -------
+    Spec
+        With every default filled in.
+
+    Examples
+    --------
+    >>> slidebox.load_spec({"window": {"size": [64, 128]}}, ["descriptor.bins=6"]).feature_count
+    2520
     """
     tables = spec_tables(spec, overrides)
     tables.pop("sweep", None)

@@ -7,6 +7,7 @@ from slidebox.support.errors import SlideboxError
 
 
 def read_bytes(path: Path) -> bytes:
+    """A file, or an error that names it."""
     try:
         return path.read_bytes()
     except OSError as error:
@@ -14,6 +15,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """A UTF-8 file, with or without a byte order mark, or an error that names it."""
     try:
         return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
     except UnicodeDecodeError:

@@ -13,6 +13,7 @@ COUNTS = ("images", "objects")
 
 
 def figure_name(name: str) -> str:
+    """A key of metrics.json, as a heading."""
     if name.startswith("validation_"):
         return f"{figure_name(name.removeprefix('validation_'))}, validation"
     text = " ".join(word.upper() if word in ACRONYMS else word for word in name.split("_"))
@@ -27,4 +28,5 @@ def figure_text(value: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Such as "1 image" or "2,000 images"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

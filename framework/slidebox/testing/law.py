@@ -36,6 +36,8 @@ class Case(Generic[Part]):
 
 @frozen
 class Law:
+    """Something that every component of a kind must do, with its test and a remedy."""
+
     name: str
     statement: str
     remedy: str

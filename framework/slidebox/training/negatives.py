@@ -21,7 +21,7 @@ from slidebox.training.augment import training_image
 PART, BATCH = 0.8, 512
 
 Among: TypeAlias = Mapping[int, Boxes] | None
-"""For a later stage: by the index of each image, the only boxes that it will be shown."""
+"""For a stage: by the index of each image, the only boxes that it will be shown."""
 
 
 @frozen(eq=False)

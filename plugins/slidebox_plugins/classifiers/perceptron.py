@@ -21,7 +21,7 @@ class Perceptron(Classifier):
     """One hidden layer of rectified units. Scores are log-odds on the training rows.
 
     It gains from many varied examples, where a linear SVM cannot. A scan with it costs as much as
-    a filter for each unit, so it suits a later stage.
+    a filter for each unit, so it suits `rescoring`.
     """
 
     name = "perceptron"

@@ -89,7 +89,7 @@ class OpenCvHog(Converter):
         if not isinstance(hog, Hog) or not isinstance(scorer, LinearScorer):
             raise SlideboxError("OpenCV can run only a hog descriptor with a linear classifier.")
         if detector.rescores:
-            raise SlideboxError("OpenCV cannot run this model's later stage.")
+            raise SlideboxError("OpenCV cannot run this model's stages.")
         if detector.stages:
             log.warning("OpenCV will not run this model's stages.")
         table = _settings(hog, window)

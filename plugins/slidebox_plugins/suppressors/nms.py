@@ -1,4 +1,4 @@
-"""The loop of greedy suppression, for any rule of when two boxes are rivals."""
+"""Greedy non-maximum suppression, for any rule of when two boxes are on one object."""
 
 import numpy as np
 

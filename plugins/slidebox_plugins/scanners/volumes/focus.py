@@ -21,7 +21,7 @@ from slidebox import (
 )
 from slidebox.boxes import centres, sizes
 from slidebox.components import log
-from slidebox.multiview import Camera, outlines, triangulate, view_samples
+from slidebox.multiview import Camera, in_frame, outlines, read_views, triangulate
 
 MOST_HITS = 100
 """In one view. Pairs grow with the square of this."""
@@ -91,3 +91,17 @@ class Focus:
                 near = near[(ratio < SIZE_SLACK) & (ratio > 1 / SIZE_SLACK)]
             met.append(points[near])
         return np.vstack(met)
+
+
+def view_samples(sample: Sample) -> list[Sample]:
+    """An instant as a 2D sample for each view. Objects that are mostly outside are ignored."""
+    samples = []
+    for view, camera in enumerate(read_views(sample.image)[1]):
+        boxes = outlines(camera, sample.boxes)
+        kept = in_frame(camera, boxes, 0.01)
+        ignored = (sample.ignored | ~in_frame(camera, boxes))[kept]
+        name, image = f"{sample.name} view {view + 1}", sample.image.images[view]
+        samples.append(
+            Sample(name, image, boxes[kept], sample.labels[kept], ignored, sample.background)
+        )
+    return samples
