@@ -34,7 +34,7 @@ def augment_negatives(data: TrainingData, parts: Iterable[Negatives]) -> Iterato
     shape = read_image(crops[0].image).shape[1::-1] if crops else None
 
     def augment(part: Negatives) -> Negatives:
-        rng = data.generator("disguise", part.image)
+        rng = data.generator("augment-negatives", part.image)
         image = training_image(data, data.samples[part.image], part.image)
         picture, count = Picture(image), len(part.boxes)
         # A jittered positive has its seam off the window's edge, so the cut is jittered here.
