@@ -3,35 +3,21 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-from PIL import ImageDraw
 
-from slidebox.boxes.aligned import centres, sizes
 from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
-from slidebox.reports.blocks import Block, Gallery, Text, Thumbnail, encoded
-from slidebox.reports.drawing import cut_out
+from slidebox.reports.blocks import Block, Gallery, Text, Thumbnail
 from slidebox.reports.misses import Reason, reasons
 from slidebox.reports.result import RunResult
-from slidebox.support.arrays import Array, Boxes
+from slidebox.reports.thumbnails import BLUE, GREEN, RED, YELLOW, Case, thumbnails
 from slidebox.support.parallel import ordered_map
 from slidebox.support.words import counted
 
-SHOWN, SIDE = 12, 200
+SHOWN = 12
 MOST_EXPLAINED = 150
 """Images whose misses get a reason; each is read again, and some are scanned again."""
-GREEN, RED, YELLOW, BLUE = "#00e676", "#ff3d3d", "#ffd740", "#40c4ff"
-
-
-class Case(NamedTuple):
-    score: float
-    """For a miss, the score it was found at below the threshold, or minus infinity."""
-    sample: Sample
-    box: Array
-    others: Boxes
-    """The labelled objects around a detection, or the detections around an object."""
 
 
 def detections(run: RunResult) -> Iterator[Block]:
@@ -106,17 +92,4 @@ def _missed(run: RunResult, sample: Sample, found: Detections) -> list[Case]:
 
 
 def _thumbnails(run: RunResult, cases: list[Case], colour: str, others: str) -> list[Thumbnail]:
-    shape = np.array(run.spec.window.object) + 0.7 * min(run.spec.window.object)
-
-    def thumbnail(case: Case) -> Thumbnail:
-        # All of one shape, so that they line up and an odd box looks odd.
-        view = shape * (sizes(case.box[None])[0] / run.spec.window.object).max()
-        corner, step = centres(case.box[None])[0] - view / 2, view.max() / SIDE
-        image = cut_out(case.sample.image, corner, view, step)
-        for boxes, outline, line in ((case.others, others, 2), (case.box[None], colour, 3)):
-            for box in (boxes - np.tile(corner, 2)) / step:
-                ImageDraw.Draw(image).rectangle(box.tolist(), outline=outline, width=line)
-        caption = f"{case.score:.2f}" if np.isfinite(case.score) else "not found"
-        return Thumbnail(encoded(image, "JPEG"), caption, case.sample.name)
-
-    return list(ordered_map(thumbnail, cases, run.jobs))
+    return thumbnails(cases, (colour, others), run.spec.window.object, run.jobs)

@@ -4,8 +4,10 @@ import inspect
 from collections.abc import Iterator
 
 from slidebox.core.component import components_in
+from slidebox.evaluation.errors import findings
 from slidebox.reports import animation, examples, galleries, scores, training, weights
 from slidebox.reports.blocks import Block, Cards, Cell, Code, Table, Text
+from slidebox.reports.classes import class_table, confusion_matrix
 from slidebox.reports.curves import CURVES_FILE, curves_bytes
 from slidebox.reports.page import report_files
 from slidebox.reports.result import RunResult
@@ -58,6 +60,12 @@ def _summary(run: RunResult) -> Iterator[Block]:
     yield from data_notes(spec)
 
 
+def _classes(run: RunResult) -> Iterator[Block]:
+    if run.shown and run.shown.classes:
+        yield from class_table(run.shown)
+        yield from confusion_matrix(findings(run.predictions, run.matcher))
+
+
 def _spec(run: RunResult) -> Iterator[Block]:
     rows = []
     for part in (*run.detector.pipeline.parts().values(), *run.detector.stages):
@@ -80,6 +88,7 @@ RESULTS: list[Section[RunResult]] = [
         ],
         RunResult.is_measured,
     ),
+    Section("Classes", [_classes], RunResult.has_detections),
     Section("Detections", [galleries.detections], RunResult.has_boxes_in_images),
     Section("Misses", [galleries.misses], RunResult.has_boxes_in_images),
 ]

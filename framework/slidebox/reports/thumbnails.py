@@ -1,0 +1,51 @@
+"""Detections and objects, cut out of their images."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import ImageDraw
+
+from slidebox.boxes.aligned import centres, sizes
+from slidebox.core.sample import Sample
+from slidebox.reports.blocks import Thumbnail, encoded
+from slidebox.reports.drawing import cut_out
+from slidebox.support.arrays import Array, Boxes
+from slidebox.support.parallel import ordered_map
+
+SIDE = 200
+GREEN, RED, YELLOW, BLUE = "#00e676", "#ff3d3d", "#ffd740", "#40c4ff"
+
+
+class Case(NamedTuple):
+    score: float
+    """For a miss, the score it was found at below the threshold, or minus infinity."""
+    sample: Sample
+    box: Array
+    others: Boxes
+    """The labelled objects around a detection, or the detections around an object."""
+    note: str = ""
+    """What to say of it beside the score."""
+
+
+def thumbnails(
+    cases: Sequence[Case],
+    colours: tuple[str, str],
+    shape: tuple[float, float] = (1, 1),
+    jobs: int | None = None,
+) -> list[Thumbnail]:
+    """Each case's box in the first colour, and the others in the second, around this shape."""
+    frame = np.array(shape) + 0.7 * min(shape)
+
+    def thumbnail(case: Case) -> Thumbnail:
+        # All of one shape, so that they line up and an odd box looks odd.
+        view = frame * (sizes(case.box[None])[0] / shape).max()
+        corner, step = centres(case.box[None])[0] - view / 2, view.max() / SIDE
+        image = cut_out(case.sample.image, corner, view, step)
+        for boxes, outline, line in ((case.others, colours[1], 2), (case.box[None], colours[0], 3)):
+            for box in (boxes - np.tile(corner, 2)) / step:
+                ImageDraw.Draw(image).rectangle(box.tolist(), outline=outline, width=line)
+        score = f"{case.score:.2f}" if np.isfinite(case.score) else "not found"
+        return Thumbnail(encoded(image, "JPEG"), f"{case.note} {score}".strip(), case.sample.name)
+
+    return list(ordered_map(thumbnail, cases, jobs))
