@@ -2,7 +2,17 @@ from .aligned import centres as centres
 from .aligned import share_inside as share_inside
 from .aligned import sizes as sizes
 from .aligned import volumes as volumes
+from .geometry import TURNED as TURNED
 from .geometry import UPRIGHT as UPRIGHT
 from .geometry import Cuboids as Cuboids
 from .geometry import Geometry as Geometry
+from .geometry import Turned as Turned
 from .geometry import Upright as Upright
+from .turned import bounds_of as bounds_of
+from .turned import corners_of as corners_of
+from .turned import least_rectangle as least_rectangle
+from .turned import rotate as rotate
+from .turned import split_turned as split_turned
+from .turned import turned_boxes as turned_boxes
+from .turned import turned_nms as turned_nms
+from .turned import wrap_angles as wrap_angles

@@ -43,12 +43,12 @@ def intersections(first: Boxes, second: Boxes) -> Array:
 def iou(first: Boxes, second: Boxes) -> Array:
     """Intersection over union, for each pair."""
     shared = intersections(first, second)
-    return _ratio(shared, volumes(first)[:, None] + volumes(second) - shared)
+    return ratio(shared, volumes(first)[:, None] + volumes(second) - shared)
 
 
 def share_inside(first: Boxes, second: Boxes) -> Array:
     """The share of each of `first` that lies inside each of `second`."""
-    return _ratio(intersections(first, second), volumes(first)[:, None])
+    return ratio(intersections(first, second), volumes(first)[:, None])
 
 
 def best_first(boxes: Boxes, scores: Array) -> Indices:
@@ -60,5 +60,6 @@ def best_first(boxes: Boxes, scores: Array) -> Indices:
     return order
 
 
-def _ratio(part: Array, whole: Array) -> Array:
+def ratio(part: Array, whole: Array) -> Array:
+    """0 where there is no whole."""
     return np.asarray(np.divide(part, whole, out=np.zeros(part.shape), where=whole > 0))

@@ -8,12 +8,23 @@ import numpy as np
 from attrs import frozen
 from PIL import Image, ImageDraw, ImageFont
 
-from slidebox.boxes.aligned import boxes_around, centres, iou, share_inside, sizes
+from slidebox.boxes.aligned import boxes_around, centres, iou, ratio, share_inside, sizes, volumes
+from slidebox.boxes.turned import (
+    bounds_of,
+    corners_of,
+    rotate,
+    split_turned,
+    turned_boxes,
+    turned_intersections,
+    wrap_angles,
+)
 from slidebox.images.decode import viewable
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.errors import SlideboxError
 
 GREEN = "#00e676"
+DEGREES_PER_MOVE = 100
+"""It makes the usual turn about as large a number as the usual shift."""
 
 
 @frozen
@@ -26,10 +37,20 @@ class Geometry:
     """Whether the input is one image, and boxes are in its pixels."""
     protocols: ClassVar[tuple[str, ...]]
     """What such boxes are measured by, unless the user says."""
+    turns: ClassVar[bool] = False
+    """Whether boxes have an angle."""
 
     def empty(self) -> Boxes:
         """No boxes."""
         return np.empty((0, len(self.columns)))
+
+    def bounds(self, boxes: Boxes) -> Boxes:
+        """The box along the axes around each."""
+        return boxes
+
+    def volumes(self, boxes: Boxes) -> Array:
+        """The area or volume of each."""
+        return volumes(boxes)
 
     def overlap(self, first: Boxes, second: Boxes) -> Array:
         """Intersection over union, for each pair."""
@@ -67,22 +88,92 @@ class Geometry:
 
 
 @frozen
-class Upright(Geometry):
-    """Rectangles along the sides of an image."""
+class Rectangles(Geometry):
+    """Boxes in one image."""
 
-    columns = "x1", "y1", "x2", "y2"
     planar = True
-    protocols = "voc", "miss-rate"
+    protocols: ClassVar[tuple[str, ...]] = "voc", "miss-rate"
 
     def draw(self, image: Any, boxes: Boxes, captions: Sequence[str] = ()) -> Image.Image:
         canvas = viewable(image)
         pen, line = ImageDraw.Draw(canvas), max(1, round(max(canvas.size) / 400))
         font = ImageFont.load_default(size=8 + 3 * line)
         for box, text in reversed(list(zip_longest(boxes.tolist(), captions, fillvalue=""))):
-            pen.rectangle(box, outline=GREEN, width=line)
-            corner = max(box[0], 0), max(box[1] - 9 - 4 * line, 0)
+            left, top = self.outline(pen, box, GREEN, line)
+            corner = max(left, 0), max(top - 9 - 4 * line, 0)
             pen.text(corner, text, GREEN, font, stroke_width=1, stroke_fill="black")
         return canvas
+
+    def outline(
+        self, pen: ImageDraw.ImageDraw, box: list[float], colour: str, line: int
+    ) -> list[float]:
+        """Draw one box, and tell where its top left corner is."""
+        pen.rectangle(box, outline=colour, width=line)
+        return box[:2]
+
+
+@frozen
+class Upright(Rectangles):
+    """Rectangles along the sides of an image."""
+
+    columns = "x1", "y1", "x2", "y2"
+
+
+@frozen
+class Turned(Rectangles):
+    """Rectangles at any angle: x1 y1 x2 y2 before the turn about the middle, and the angle.
+
+    An angle is in degrees, anticlockwise on the screen.
+    """
+
+    columns = "x1", "y1", "x2", "y2", "angle"
+    protocols = ("voc",)
+    turns = True
+
+    period: float = 360
+    """The least turn after which an object looks the same."""
+    tolerance: float = 15
+    """How far a window's angle may be from its object's, and so how far `jitter` turns."""
+
+    def bounds(self, boxes: Boxes) -> Boxes:
+        return bounds_of(boxes)
+
+    def volumes(self, boxes: Boxes) -> Array:
+        return volumes(boxes[:, :4])
+
+    def overlap(self, first: Boxes, second: Boxes) -> Array:
+        shared = turned_intersections(first, second)
+        return ratio(shared, self.volumes(first)[:, None] + self.volumes(second) - shared)
+
+    def share_inside(self, first: Boxes, second: Boxes) -> Array:
+        return ratio(turned_intersections(first, second), self.volumes(first)[:, None])
+
+    def jitter(self, boxes: Boxes, shift: float, zoom: float, rng: np.random.Generator) -> Boxes:
+        angles = boxes[:, 4] + self.tolerance * rng.uniform(-1, 1, len(boxes))
+        angles += self.period * rng.integers(round(360 / self.period), size=len(boxes))
+        return np.column_stack([UPRIGHT.jitter(boxes[:, :4], shift, zoom, rng), angles])
+
+    def moves(self, boxes: Boxes, targets: Boxes) -> Array:
+        """Shifts along the box's own sides, the logarithm of the zoom, and the turn."""
+        (middles, _, angles), (goals, sides, wanted) = split_turned(boxes), split_turned(targets)
+        seen = boxes_around(middles + rotate(goals - middles, -angles), sides)
+        turns = wrap_angles(wanted - angles, self.period) / DEGREES_PER_MOVE
+        return np.column_stack([UPRIGHT.moves(boxes[:, :4], seen), turns])
+
+    def moved(self, boxes: Boxes, moves: Array) -> Boxes:
+        (middles, _, angles), seen = split_turned(boxes), UPRIGHT.moved(boxes[:, :4], moves[:, :3])
+        goals = middles + rotate(centres(seen) - middles, angles)
+        angles = wrap_angles(angles + moves[:, 3] * DEGREES_PER_MOVE, self.period)
+        return turned_boxes(goals, sizes(seen), angles)
+
+    def outline(
+        self, pen: ImageDraw.ImageDraw, box: list[float], colour: str, line: int
+    ) -> list[float]:
+        """The object's own top side is thicker."""
+        corners = corners_of(np.array([box]))[0]
+        pen.line(np.resize(corners, 12).tolist(), colour, line, joint="curve")
+        pen.line(corners[:2].ravel().tolist(), colour, 2 * line)
+        return list(corners[0])
 
 
 @frozen
@@ -94,9 +185,10 @@ class Cuboids(Geometry):
     protocols: ClassVar[tuple[str, ...]] = ("moda",)
 
 
-UPRIGHT = Upright()
+UPRIGHT, TURNED = Upright(), Turned()
 
 
-def aligned_geometry(holder: Any) -> Geometry:
-    """The default for something with `boxes` that states no geometry."""
-    return Cuboids() if holder.boxes.shape[1:] == (len(Cuboids.columns),) else UPRIGHT
+def geometry_of(boxes: Boxes) -> Geometry:
+    """The default for boxes that state no geometry, by their number of columns."""
+    known: dict[tuple[int, ...], Geometry] = {(5,): TURNED, (6,): Cuboids()}
+    return known.get(boxes.shape[1:], UPRIGHT)

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from slidebox.support.errors import SlideboxError
@@ -17,9 +18,12 @@ from slidebox.support.progress import log
 
 if TYPE_CHECKING:
     from slidebox import Detections, Detector
+    from slidebox.boxes import Geometry
     from slidebox.commands.search import Searched
 
     Results = Iterable[tuple[Searched, Detections]]
+
+CORNERS = [f"corner{number}_{axis}" for number in range(1, 5) for axis in "xy"]
 
 
 class Layout(StrEnum):
@@ -47,7 +51,7 @@ def print_detections(results: Iterable[Searched], layout: Layout, detector: Dete
     printers: dict[Layout, Callable[[Results], None]] = {
         Layout.TABLE: _table,
         Layout.JSONL: _jsonl,
-        Layout.CSV: partial(_csv, columns=detector.geometry.columns),
+        Layout.CSV: partial(_csv, geometry=detector.geometry),
         Layout.COCO: partial(_coco, labels=detector.labels),
     }
     printers[layout](successes())
@@ -60,6 +64,7 @@ def _table(results: Results) -> None:
         for record in found.records():
             digits = 1 if found.geometry.planar else 2  # in 3D, the unit may be a metre
             box = " ".join(f"{value:8.{digits}f}" for value in record["box"])
+            box += f"  angle {record['angle']:6.1f}" if "angle" in record else ""
             print(f"  {printable(record['label'])}  score {record['score']:6.2f}  box {box}")
 
 
@@ -68,15 +73,18 @@ def _jsonl(results: Results) -> None:
         print(found.json_line(searched.source), end="")
 
 
-def _csv(results: Results, columns: Sequence[str]) -> None:
+def _csv(results: Results, geometry: Geometry) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table is data, so no name may be escaped
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["source", "label", "score", *columns])
+    writer.writerow(
+        ["source", "label", "score", *geometry.columns, *(CORNERS if geometry.turns else ())]
+    )
     for searched, found in results:
         for record in found.records():
             texts = map(spreadsheet_text, (searched.source, record["label"]))
-            writer.writerow([*texts, record["score"], *record["box"]])
+            turn = [record["angle"], *chain(*record["corners"])] if geometry.turns else []
+            writer.writerow([*texts, record["score"], *record["box"], *turn])
 
 
 def _coco(results: Results, labels: Sequence[str]) -> None:
@@ -102,5 +110,8 @@ def _coco(results: Results, labels: Sequence[str]) -> None:
                     "score": record["score"],
                 }
             )
+            if "angle" in record:
+                outline = list(chain(*record["corners"]))
+                annotations[-1] |= {"segmentation": [outline], "angle": record["angle"]}
     named = [{"id": number, "name": name} for name, number in categories.items()]
     print(json.dumps({"images": images, "annotations": annotations, "categories": named}))

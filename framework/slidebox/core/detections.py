@@ -9,7 +9,8 @@ from attrs import Factory, field, frozen
 from PIL import Image
 
 from slidebox.boxes.aligned import best_first
-from slidebox.boxes.geometry import Geometry, aligned_geometry
+from slidebox.boxes.geometry import UPRIGHT, Geometry, geometry_of
+from slidebox.boxes.turned import corners_of
 from slidebox.support.arrays import Array, Boxes, as_numbers, as_texts
 
 
@@ -28,16 +29,42 @@ class Detections:
     Boxes are half-open, in the input's pixels, and around the object, not the padded window.
     """
 
-    boxes: Boxes = field(converter=as_numbers)
+    outlines: Boxes = field(converter=as_numbers, alias="boxes")
+    """Each box in the numbers of its geometry. Unless they are turned, these are the `boxes`."""
     scores: Array = field(converter=as_numbers)
     labels: Array = field(converter=as_texts)
-    geometry: Geometry = field(default=Factory(aligned_geometry, takes_self=True), repr=False)
+    geometry: Geometry = field(
+        default=Factory(lambda self: geometry_of(self.outlines), takes_self=True), repr=False
+    )
 
     def __attrs_post_init__(self) -> None:
-        if self.boxes.shape[1:] != ((columns := len(self.geometry.columns)),):
-            raise ValueError(f"Boxes must be (n, {columns}), not {self.boxes.shape}.")
-        if not self.scores.shape == self.labels.shape == (len(self.boxes),):
+        if self.outlines.shape[1:] != ((columns := len(self.geometry.columns)),):
+            raise ValueError(f"Boxes must be (n, {columns}), not {self.outlines.shape}.")
+        if not self.scores.shape == self.labels.shape == (len(self.outlines),):
             raise ValueError("There must be one score and one label for each box.")
+
+    @property
+    def boxes(self) -> Boxes:
+        """Along the axes: for a turned object, the upright box around it."""
+        return self.geometry.bounds(self.outlines)
+
+    @property
+    def angles(self) -> Array | None:
+        """If the search turned: degrees anticlockwise on the screen, from the window's pose."""
+        return self.outlines[:, 4] if self.geometry.turns else None
+
+    @property
+    def corners(self) -> Array | None:
+        """If the search turned: (n, 4, 2), clockwise from the object's own top left."""
+        return corners_of(self.outlines) if self.geometry.turns else None
+
+    def upright(self) -> "Detections":
+        """Without any angles."""
+        return (
+            Detections(self.boxes, self.scores, self.labels, UPRIGHT)
+            if self.geometry.turns
+            else self
+        )
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -50,34 +77,38 @@ class Detections:
     @overload
     def __getitem__(self, chosen: slice | Array) -> "Detections": ...
     def __getitem__(self, chosen: int | slice | Array) -> "Detection | Detections":
-        box, score, label = self.boxes[chosen], self.scores[chosen], self.labels[chosen]
+        box, score, label = self.outlines[chosen], self.scores[chosen], self.labels[chosen]
         if isinstance(chosen, int | np.integer):
-            return Detection(box, float(score), str(label))
+            return Detection(self.geometry.bounds(box[None])[0], float(score), str(label))
         return Detections(box, score, label, self.geometry)
 
     @classmethod
     def joined(cls, parts: Sequence["Detections"]) -> "Detections":
         """All of one or more, in their order."""
-        columns = zip(*((part.boxes, part.scores, part.labels) for part in parts), strict=True)
+        columns = zip(*((part.outlines, part.scores, part.labels) for part in parts), strict=True)
         boxes, scores, labels = map(np.concatenate, columns)
         return cls(boxes, scores, labels, parts[0].geometry)
 
     def ranked(self) -> "Detections":
         """Best first."""
-        return self[best_first(self.boxes, self.scores)]
+        return self[best_first(self.outlines, self.scores)]
 
     def draw(self, image: Any) -> Image.Image:
         """A picture of the input with each box, label and score."""
         captions = [f"{one.label} {one.score:.2f}" for one in self]
-        return self.geometry.draw(image, self.boxes, captions)
+        return self.geometry.draw(image, self.outlines, captions)
 
     def records(self) -> list[dict[str, Any]]:
         """Plain values, ready for JSON."""
         columns = self.boxes.round(2).tolist(), self.scores.round(6).tolist(), self.labels.tolist()
-        return [
+        records = [
             {"box": box, "score": score, "label": label}
             for box, score, label in zip(*columns, strict=True)
         ]
+        if (corners := self.corners) is not None:
+            for record, outline, own in zip(records, self.outlines, corners, strict=True):
+                record |= {"angle": round(float(outline[4]), 2), "corners": own.round(2).tolist()}
+        return records
 
     def json_line(self, source: str) -> str:
         """A line of a `.jsonl` file."""

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from attrs import Factory, evolve, field, frozen
+from attrs.converters import optional
 
-from slidebox.boxes.geometry import Geometry, aligned_geometry
+from slidebox.boxes.geometry import UPRIGHT, Geometry, geometry_of
 from slidebox.support.arrays import Array, Boxes, Indices, Mask, as_mask, as_numbers, as_texts
 
-COLUMNS = "boxes", "labels", "ignored", "headings", "difficult"
+COLUMNS = "boxes", "labels", "ignored", "headings", "difficult", "turned"
 
 
 def _as_boxes(value: Any) -> Boxes:
@@ -47,7 +48,9 @@ class Sample:
     """The ignored boxes that are one object each, as in VOC. The others are regions to ignore."""
     group: Hashable | None = None
     """What near copies share, such as their video. Validation keeps a group on one side."""
-    geometry: Geometry = Factory(aligned_geometry, takes_self=True)
+    geometry: Geometry = Factory(lambda self: geometry_of(self.boxes), takes_self=True)
+    turned: Boxes | None = field(default=None, converter=optional(as_numbers))
+    """If the labels have angles: each of `boxes` as a row of the `Turned` geometry."""
 
     def __attrs_post_init__(self) -> None:
         if not self.labels.shape == self.ignored.shape == (len(self.boxes),):
@@ -55,6 +58,8 @@ class Sample:
         for name, unknown in (("headings", np.nan), ("difficult", False)):
             if len(getattr(self, name)) != len(self.boxes):  # left out, or the boxes have changed
                 object.__setattr__(self, name, np.full(len(self.boxes), unknown))
+        if self.turned is not None and len(self.turned) != len(self.boxes):
+            object.__setattr__(self, "turned", None)
 
     @property
     def identity(self) -> Hashable:
@@ -82,7 +87,17 @@ class Sample:
 
     def select(self, chosen: Indices | Mask) -> "Sample":
         """The sample with only these boxes."""
-        return evolve(self, **{name: getattr(self, name)[chosen] for name in COLUMNS})
+        columns = {name: getattr(self, name) for name in COLUMNS}
+        return evolve(self, **{n: own[chosen] for n, own in columns.items() if own is not None})
+
+    def in_geometry(self, geometry: Geometry) -> "Sample":
+        """For a geometry that turns, the sample with turned `boxes`: at angle 0 if it has none."""
+        if not geometry.turns:
+            return self
+        if self.geometry != UPRIGHT:
+            return evolve(self, geometry=geometry) if self.geometry.turns else self
+        boxes = np.pad(self.boxes, [(0, 0), (0, 1)]) if self.turned is None else self.turned
+        return evolve(self, boxes=boxes, geometry=geometry)
 
     def of_classes(self, *labels: str) -> "Sample":
         """The sample with the boxes of these classes. Other classes become background."""

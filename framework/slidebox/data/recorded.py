@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from slidebox.boxes.geometry import Geometry
+from slidebox.boxes.geometry import TURNED, Geometry
+from slidebox.boxes.turned import turned_boxes
 from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
 from slidebox.data.names import pair_sources
@@ -26,6 +27,8 @@ def read_detections(path: Path, samples: Sequence[Sample]) -> list[Detections]:
     text, geometry = read_text(path), samples[0].geometry
     try:
         entries = _of_coco(json.loads(text)) if COCO.search(text) else _of_lines(text)
+        if any(len(box) == len(TURNED.columns) for _, own in entries for box, *_ in own):
+            geometry = TURNED if geometry.planar else geometry
         found = [_detections(records, geometry) for _, records in entries]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
@@ -40,7 +43,10 @@ def _of_lines(text: str) -> list[tuple[str, list[Record]]]:
             if line.strip():
                 table = json.loads(line)
                 items = table["detections"]
-                records = [(item["box"], item["score"], item.get("label", "")) for item in items]
+                records = [
+                    (_box(item["box"], item), item["score"], item.get("label", ""))
+                    for item in items
+                ]
                 entries.append((str(table["source"]), records))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise ValueError(f"line {number} is no source with detections ({error!r})") from None
@@ -52,9 +58,23 @@ def _of_coco(table: Any) -> list[tuple[str, list[Record]]]:
     entries = {item["id"]: (str(item["file_name"]), list[Record]()) for item in table["images"]}
     for item in table["annotations"]:
         x, y, width, height = item["bbox"]
-        record = [x, y, x + width, y + height], item["score"], names[item["category_id"]]
+        record = (
+            _box([x, y, x + width, y + height], item),
+            item["score"],
+            names[item["category_id"]],
+        )
         entries[item["image_id"]][1].append(record)
     return list(entries.values())
+
+
+def _box(upright: list[float], item: Any) -> list[float]:
+    """The turned box, if the item has an angle and the corners that `detect` writes with it."""
+    corners = item.get("corners") or item.get("segmentation")
+    if "angle" not in item or not corners:
+        return upright
+    points = np.reshape(corners, (4, 2))
+    sides = np.linalg.norm(points[1:3] - points[:2], axis=1)
+    return list(turned_boxes(points.mean(axis=0)[None], sides, item["angle"])[0])
 
 
 def _detections(records: Sequence[Record], geometry: Geometry) -> Detections:

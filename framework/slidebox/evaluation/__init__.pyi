@@ -3,6 +3,7 @@ from .assessment import predict as predict
 from .counts import MatchCounts as MatchCounts
 from .matching import Matches as Matches
 from .matching import assign as assign
+from .matching import comparable as comparable
 from .protocol import Curve as Curve
 from .protocol import Measures as Measures
 from .protocol import Predictions as Predictions

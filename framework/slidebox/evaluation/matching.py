@@ -3,7 +3,9 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox.boxes.aligned import share_inside
+from slidebox.boxes.geometry import geometry_of
+from slidebox.core.detections import Detections
+from slidebox.core.sample import Sample
 from slidebox.kernels.jit import kernel
 from slidebox.support.arrays import Array, Boxes, Indices, Mask
 
@@ -32,7 +34,15 @@ class Matches:
         """An ignore region absorbs the unmatched detections that are half inside it."""
         if not len(ignore_regions):
             return cls(truth, np.zeros(len(truth), np.bool_))
-        return cls(truth, (truth < 0) & (share_inside(boxes, ignore_regions) >= 0.5).any(axis=1))
+        inside = geometry_of(boxes).share_inside(boxes, ignore_regions)
+        return cls(truth, (truth < 0) & (inside >= 0.5).any(axis=1))
+
+
+def comparable(sample: Sample, found: Detections) -> tuple[Sample, Boxes]:
+    """The sample and the detections' boxes in one geometry: turned only if both have angles."""
+    if found.geometry.turns and (sample.turned is not None or sample.geometry.turns):
+        return sample.in_geometry(found.geometry), found.outlines
+    return sample, found.boxes
 
 
 @kernel

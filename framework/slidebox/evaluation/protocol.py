@@ -12,7 +12,7 @@ from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
 from slidebox.detectors.detector import Detector
 from slidebox.evaluation.counts import MatchCounts
-from slidebox.evaluation.matching import Matches, assign
+from slidebox.evaluation.matching import Matches, assign, comparable
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
@@ -103,8 +103,9 @@ class Protocol(Component, ABC):
 
     def match(self, sample: Sample, found: Detections) -> Matches:
         """What counts as a hit. By default: best score first, each object once, at IoU 0.5."""
-        truth = assign(sample.geometry.overlap(found.boxes, sample.objects), 0.5)
-        return Matches.of(truth, found.boxes, sample.ignore_regions)
+        sample, boxes = comparable(sample, found)
+        truth = assign(sample.geometry.overlap(boxes, sample.objects), 0.5)
+        return Matches.of(truth, boxes, sample.ignore_regions)
 
     def judge(self, sample: Sample, found: Detections, classes: Sequence[str] = ()) -> Matches:
         """`match`, within each of `classes` if any are named.
@@ -123,8 +124,9 @@ class Protocol(Component, ABC):
             matches = self.match(sample, found)
         if sample.background:
             return matches
-        inside = sample.geometry.share_inside(found.boxes, sample.objects)
-        around = sample.geometry.share_inside(sample.objects, found.boxes).T
+        sample, boxes = comparable(sample, found)
+        inside = sample.geometry.share_inside(boxes, sample.objects)
+        around = sample.geometry.share_inside(sample.objects, boxes).T
         elsewhere = np.maximum(inside, around).max(axis=1, initial=0) < 0.5
         return Matches(matches.truth, matches.ignored | (elsewhere & ~matches.hits))
 

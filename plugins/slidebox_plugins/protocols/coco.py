@@ -3,9 +3,16 @@
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, iou, kernel, parameter
-from slidebox.boxes import share_inside, volumes
-from slidebox.evaluation import MatchCounts, Matches, Measures, Predictions, Protocol, assign
+from slidebox import Array, kernel, parameter
+from slidebox.evaluation import (
+    MatchCounts,
+    Matches,
+    Measures,
+    Predictions,
+    Protocol,
+    assign,
+    comparable,
+)
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALLS = np.linspace(0, 1, 101)
@@ -30,12 +37,12 @@ class Coco(Protocol):
         scores = np.concatenate([detections.scores for detections in found])
         images = [
             (
-                iou(detections.boxes, sample.objects),
-                share_inside(detections.boxes, sample.ignore_regions).max(axis=1, initial=0),
-                volumes(detections.boxes),
-                volumes(sample.objects),
+                sample.geometry.overlap(boxes, sample.objects),
+                sample.geometry.share_inside(boxes, sample.ignore_regions).max(axis=1, initial=0),
+                sample.geometry.volumes(boxes),
+                sample.geometry.volumes(sample.objects),
             )
-            for sample, detections in zip(predictions.samples, found, strict=True)
+            for sample, boxes in map(comparable, predictions.samples, found)
         ]
         areas = np.concatenate([image[-1] for image in images])
         metrics = {}

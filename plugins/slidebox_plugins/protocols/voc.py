@@ -4,7 +4,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import Detections, Sample, parameter
-from slidebox.evaluation import Curve, Matches, Measures, Predictions, Protocol, assign
+from slidebox.evaluation import Curve, Matches, Measures, Predictions, Protocol, assign, comparable
 
 
 @frozen(kw_only=True)
@@ -18,14 +18,15 @@ class Voc(Protocol):
 
     def match(self, sample: Sample, found: Detections) -> Matches:
         """A detection gets the object that it overlaps most, difficult or not, or none."""
+        sample, boxes = comparable(sample, found)
         regions = sample.ignored & ~sample.difficult
-        overlaps = sample.geometry.overlap(found.boxes, sample.boxes)
+        overlaps = sample.geometry.overlap(boxes, sample.boxes)
         on_region = (overlaps[:, regions] >= self.iou).any(axis=1)
         overlaps[:, regions] = 0
         if overlaps.size:
             overlaps *= np.arange(overlaps.shape[1]) == overlaps.argmax(axis=1)[:, None]
         truth = assign(np.ascontiguousarray(overlaps[:, ~sample.ignored]), self.iou)
-        matches = Matches.of(truth, found.boxes, sample.boxes[regions])
+        matches = Matches.of(truth, boxes, sample.boxes[regions])
         excused = (overlaps[:, sample.ignored] >= self.iou).any(axis=1) | (on_region & (truth < 0))
         return Matches(truth, matches.ignored | excused)
 

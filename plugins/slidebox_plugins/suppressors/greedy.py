@@ -5,6 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from slidebox import Array, Boxes, Suppressor, parameter
+from slidebox.boxes import turned_nms
 from slidebox_plugins.suppressors.nms import BY_SMALLER, BY_UNION, best_of
 
 
@@ -25,4 +26,10 @@ class Greedy(Suppressor):
     def suppress(self, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
         rule = BY_UNION if self.measure == "union" else BY_SMALLER
         kept = best_of(boxes, scores, boxes, boxes, rule, self.overlap)
+        return boxes[kept], scores[kept]
+
+    def suppress_turned(self, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
+        boxes, scores = super().suppress_turned(boxes, scores)
+        limits = (self.overlap, 1) if self.measure == "union" else (1, self.overlap)
+        kept = turned_nms(boxes, scores, *limits)
         return boxes[kept], scores[kept]

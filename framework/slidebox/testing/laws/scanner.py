@@ -3,8 +3,10 @@
 import numpy as np
 from attrs import frozen
 from hypothesis import strategies as st
+from PIL import Image, ImageDraw
 
-from slidebox.boxes.aligned import boxes_around, iou, sizes
+from slidebox.boxes.aligned import boxes_around, sizes
+from slidebox.boxes.turned import corners_of, split_turned, turned_boxes
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features
 from slidebox.core.grid import Grid
@@ -60,6 +62,21 @@ def _all_boxes(case: Case[Scanner], scene: Scene, *limits: float | None) -> Boxe
     return np.vstack([case.component.geometry.empty(), *boxes])
 
 
+def _planted_turned(case: Case[Scanner], zoom: float) -> tuple[Array, Boxes]:
+    """An image with the object at one of the angles that the scanner tries, and its box."""
+    side = 3 * max(case.window.size)
+    canvas = Image.new("L", (side, side))
+    angles = split_turned(_all_boxes(case, _open(case, np.asarray(canvas)), None, None))[2]
+    require(len(angles), f"It scans nothing of an image of {side}x{side} px.")
+    middle, size = (
+        side * case.rng.uniform(0.45, 0.55, (1, 2)),
+        np.multiply(case.window.object, zoom),
+    )
+    planted = turned_boxes(middle, size, case.rng.choice(np.unique(angles)))
+    ImageDraw.Draw(canvas).polygon(corners_of(planted).ravel().tolist(), 255)
+    return np.asarray(canvas), planted
+
+
 @law("Give the box of the object, not the window, in the input's pixels, as x1 y1 x2 y2.", False)
 def planted_object(case: Case[Scanner]) -> None:
     """An object planted in an image is found where it is, at its size."""
@@ -70,6 +87,9 @@ def planted_object(case: Case[Scanner]) -> None:
     x1, y1, x2, y2 = planted[0].astype(int)
     image = np.zeros(extent[::-1], np.uint8)
     image[y1:y2, x1:x2] = 255
+    geometry = case.component.geometry
+    if geometry.turns:
+        image, planted = _planted_turned(case, zoom)
 
     # The best window is bright on the object and dark around it.
     across, down = (
@@ -82,7 +102,7 @@ def planted_object(case: Case[Scanner]) -> None:
     boxes, rows = (np.vstack(parts) for parts in zip(*scanned, strict=True))
     best = boxes[[np.argmax(rows @ template)]]
     require(
-        iou(best, planted)[0, 0] > 0.6,
+        geometry.overlap(best, planted)[0, 0] > 0.6,
         f"The object is at {planted[0].tolist()}, but is found at {best[0].round(1).tolist()}.",
     )
 
@@ -92,7 +112,8 @@ def size_limits(case: Case[Scanner]) -> None:
     """No box is lower than `min_size` or higher than `max_size`."""
     least = case.window.object[1] * case.rng.uniform(0.8, 1.4)
     most = least * case.rng.uniform(1.05, 1.3)
-    heights = sizes(_all_boxes(case, _textured(case), least, most))[:, -1]
+    boxes = _all_boxes(case, _textured(case), least, most)
+    heights = sizes(boxes[:, :4] if case.component.geometry.turns else boxes)[:, -1]
     beyond = heights[(heights < least * 0.999) | (heights > most * 1.001)]
     require(
         not len(beyond),

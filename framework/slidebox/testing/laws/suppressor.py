@@ -3,6 +3,8 @@
 import numpy as np
 
 from slidebox.boxes.aligned import iou, sizes
+from slidebox.boxes.geometry import TURNED
+from slidebox.boxes.turned import turned_boxes
 from slidebox.core.suppressor import Suppressor
 from slidebox.support.arrays import Array, Boxes
 from slidebox.testing.law import (
@@ -87,10 +89,38 @@ def declared_locality(case: Case[Suppressor]) -> None:
         require_same(before, after, "With the threshold before it and after it")
 
 
+@law("Mind that coordinates may be negative, or leave `suppress_turned` as it is.", False)
+def turned(case: Case[Suppressor]) -> None:
+    """Of two distant crowds of turned boxes, each leaves a box at its angle, in any order."""
+    places = turned_boxes(
+        np.array([[50, 90], [5000, 70]]), np.array([30, 80]), np.array([40, -130])
+    )
+    boxes, scores = places.repeat(6, axis=0), case.rng.random(12)
+    boxes[::3, 4] += 10
+    tables = []
+    for order in (np.arange(12), case.rng.permutation(12)):
+        kept, values = case.component.suppress_turned(boxes[order], scores[order])
+        require(kept.shape == (len(values), 5), f"Turned boxes come back as {kept.shape}.")
+        tables.append(np.column_stack([kept, values])[np.lexsort([*kept.T.round(6), values])])
+    found = int((TURNED.overlap(places, kept) > 0.7).any(axis=1).sum())
+    require(found == 2, f"Of 2 turned objects, {found} are left.")
+    require(len(kept) <= len(boxes), f"It got {len(boxes)} turned boxes and returned {len(kept)}.")
+    require_same(tables[1], tables[0], "Shuffled and in order")
+
+
 @law(THREAD_REMEDY)
 def threads(case: Case[Suppressor]) -> None:
     """Threads can share it."""
     require_thread_safe(lambda hits: _kept(case, *hits), [*_hits(case), *_hits(case)])
 
 
-LAWS = empty, order, ties_and_negatives, never_more, input_untouched, declared_locality, threads
+LAWS = (
+    empty,
+    order,
+    ties_and_negatives,
+    never_more,
+    input_untouched,
+    declared_locality,
+    turned,
+    threads,
+)
