@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from slidebox.boxes.aligned import share_inside, sizes
+from slidebox.boxes.turned import least_rectangle, split_turned, turned_boxes, wrap_angles
 from slidebox.core.sample import Sample
 from slidebox.images.decode import read_header
 from slidebox.images.raster import TURNED
-from slidebox.support.arrays import Array, Boxes
+from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
 FARTHEST = 10**9
 THINNEST = 1.0
 """In pixels. A box under this is a slip of the mouse, or in fractions of the image."""
+TIGHTER = 0.85
+"""A polygon is turned if its least rectangle has under this share of its upright box's area."""
 
 
 class Mark(NamedTuple):
@@ -27,6 +30,8 @@ class Mark(NamedTuple):
     """A region to ignore, such as a crowd."""
     difficult: bool = False
     """One object that counts neither way."""
+    outline: tuple[tuple[float, float], ...] = ()
+    """The polygon that the box is around. Four corners start at the object's own top left."""
 
 
 def labelled_image(
@@ -59,8 +64,9 @@ def labelled_image(
 
     inverted = sizes(boxes).min(axis=1) < 0
     tells = stored != upright and stated_size in (stored, upright)
-    if stated_size == stored if tells else ignores_exif:
-        boxes = _turn_upright(boxes, stored, orientation)
+    if not (stated_size == stored if tells else ignores_exif):
+        orientation = 1
+    boxes = _turn_upright(boxes.reshape(-1, 2), stored, orientation).reshape(-1, 4)
     if all(stated_size) and stated_size not in (stored, upright):
         problems.append(
             f"{origin}: the labels are for {stated_size[0]:g}x{stated_size[1]:g} pixels, but "
@@ -86,21 +92,46 @@ def labelled_image(
             kept[mark] = index
             if inverted[index]:
                 problems.append(f"{note} has its corners swapped; repaired.")
+    boxes, turned = boxes[list(kept.values())], None
+    if any(mark.outline for mark in kept):
+        outlines = (
+            _turn_upright(np.reshape(m.outline, (-1, 2)), stored, orientation) for m in kept
+        )
+        turned = np.array(list(map(_turned_box, boxes, outlines)))
     return Sample(
         str(image),
         image if pixels is None else pixels,
-        boxes[list(kept.values())],
+        boxes,
         [mark.label for mark in kept],
         [mark.ignored or mark.difficult for mark in kept],
         difficult=[mark.difficult and not mark.ignored for mark in kept],
+        turned=turned if turned is not None and turned[:, 4].any() else None,
     )
 
 
-def _turn_upright(boxes: Boxes, stored: tuple[int, int], orientation: int) -> Boxes:
-    x, y = boxes[:, [0, 2]], boxes[:, [1, 3]]
+def _turned_box(box: Array, outline: Array) -> Array:
+    """The least rectangle around the outline, or the upright box where that is about as good."""
+    upright = np.append(box, 0)
+    if len(outline) < 3 or not (np.abs(outline) <= FARTHEST).all():
+        return upright
+    middle, sides, angle = split_turned(least_rectangle(outline)[None])
+    if sides.min() < THINNEST:
+        return upright
+    if len(outline) != 4:  # a round outline has no angle to speak of
+        tighter = sides.prod() < TIGHTER * sizes(box[None]).prod()
+        return turned_boxes(middle, sides, angle)[0] if tighter else upright
+    (x, y), (last_x, last_y) = outline[[1, 3]] - outline[0]
+    x, y = (x, y) if x * last_y >= y * last_x else (last_x, last_y)  # the top side, left to right
+    quarters = round((np.degrees(np.arctan2(-y, x)) - angle[0]) / 90)
+    sides = sides[:, ::-1] if quarters % 2 else sides
+    return np.asarray(turned_boxes(middle, sides, wrap_angles(angle + 90 * quarters))[0])
+
+
+def _turn_upright(points: Array, stored: tuple[int, int], orientation: int) -> Array:
+    x, y = points.T
     width, height = stored
     if orientation in TURNED:
         x, y, width, height = y, x, height, width
     x = width - x if orientation in (2, 3, 6, 7) else x
     y = height - y if orientation in (3, 4, 7, 8) else y
-    return np.stack([x, y], axis=2).reshape(-1, 4)
+    return np.column_stack([x, y])

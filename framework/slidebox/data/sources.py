@@ -7,6 +7,7 @@ from pathlib import Path
 
 from attrs import evolve
 
+from slidebox.boxes.geometry import TURNED, UPRIGHT
 from slidebox.core.sample import Sample, object_classes
 from slidebox.data.format import DataFormat
 from slidebox.data.names import LABEL_SUFFIXES
@@ -36,7 +37,8 @@ def read_labels(path: str | os.PathLike[str], split: str | None = None) -> list[
     list of Sample
         One for each image. `image` is its path, or the pixels of a video's frame. `boxes` holds
         x1, y1, x2 and y2 in pixels of the upright image, and `labels` their classes. `ignored`
-        marks the boxes that count neither way.
+        marks the boxes that count neither way. If the labels have angles, `boxes` are the upright
+        ones around them, and `turned` holds x1, y1, x2 and y2 before the turn, and the angle.
 
     Examples
     --------
@@ -56,6 +58,11 @@ def read_sources(sources: Iterable[Source], folder: Path) -> list[Sample]:
     if problems:
         listed = "\n  ".join(map(printable, problems))
         log.warning("Problems in the labels (%d):\n  %s", len(problems), listed)
+    if any(sample.turned is not None for sample in samples):  # the others then lie at angle 0
+        return [
+            evolve(s, turned=s.in_geometry(TURNED).boxes) if s.geometry == UPRIGHT else s
+            for s in samples
+        ]
     return samples
 
 

@@ -9,6 +9,7 @@ from slidebox_plugins.formats.crop_folders import CropFolders
 from slidebox_plugins.formats.crops import Crops
 from slidebox_plugins.formats.csv_table import CsvTable
 from slidebox_plugins.formats.cvat_xml import CvatXml
+from slidebox_plugins.formats.dota_text import DotaText
 from slidebox_plugins.formats.generated_room import GeneratedRoom
 from slidebox_plugins.formats.imglab_xml import ImglabXml
 from slidebox_plugins.formats.label_studio import LabelStudio
@@ -36,6 +37,7 @@ def slidebox_components() -> list[type[Component]]:
         Crops,
         CsvTable,
         CvatXml,
+        DotaText,
         GeneratedRoom,
         ImglabXml,
         LabelMe,

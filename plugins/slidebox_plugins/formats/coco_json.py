@@ -1,6 +1,7 @@
 """COCO's JSON, as Roboflow, CVAT and many other tools export it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,12 @@ from slidebox import Mark
 from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_json
 from slidebox_plugins.formats.common.values import (
-    Corners,
-    around,
     flags,
     from_size,
+    named,
     number,
-    upright,
+    polygon,
+    rotated,
 )
 from slidebox_plugins.formats.one_file import OneFile
 
@@ -62,16 +63,18 @@ class CocoJson(OneFile):
                 if (kind := str(item.get("category_id", ""))) not in classes and classes:
                     raise ValueError(f"no category has the id '{kind}'")
                 stated = (item.get("attributes") or {}) | item  # CVAT's are apart
-                where = f"{file}, {entries[key].name}"
-                box = upright(_box(item), stated.get("rotation"), where, problems)
-                entries[key].marks.append(
-                    Mark(box, classes.get(kind, kind).strip(), *flags(stated.get))
-                )
+                shape = _shape(item, stated.get("rotation"))
+                entries[key].marks.append(named(shape, classes.get(kind, kind), *flags(stated.get)))
         return entries.values()
 
 
-def _box(item: Any) -> Corners:
-    polygons = item.get("segmentation")
-    if item.get("bbox") or not (polygons and isinstance(polygons, list)):
-        return from_size(item["bbox"])
-    return around(point for each in polygons for point in zip(each[::2], each[1::2], strict=True))
+def _shape(item: Any, rotation: Any) -> Mark:
+    parts = item.get("segmentation")
+    parts = parts if isinstance(parts, list) else []  # or else a mask
+    points = (point for each in parts for point in zip(each[::2], each[1::2], strict=True))
+    if parts and not item.get("bbox"):
+        return polygon(points)
+    mark = rotated(from_size(item["bbox"]), rotation)
+    with suppress(ValueError, TypeError):  # the box stands, whatever its polygons are
+        return mark._replace(outline=mark.outline or polygon(points).outline)
+    return mark

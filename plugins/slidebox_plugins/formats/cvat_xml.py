@@ -10,13 +10,14 @@ from slidebox import Mark
 from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_xml
 from slidebox_plugins.formats.common.values import (
-    around,
     corners,
     flag,
     flags,
     from_size,
+    named,
     number,
-    upright,
+    polygon,
+    rotated,
 )
 from slidebox_plugins.formats.one_file import OneFile
 
@@ -63,19 +64,19 @@ def _marks(shapes: Iterable[tuple[Element, str]], where: str, problems: list[str
         with leaving_out(f"{where}: a <{shape.tag}> is", problems):
             given = shape.attrib
             if shape.tag == "box":
-                box = corners(given[key] for key in ("xtl", "ytl", "xbr", "ybr"))
+                mark = Mark(corners(given[key] for key in ("xtl", "ytl", "xbr", "ybr")))
             elif shape.tag == "polygon":
-                box = around(point.split(",") for point in given["points"].split(";"))
+                mark = polygon(point.split(",") for point in given["points"].split(";"))
             elif shape.tag == "ellipse":
                 sides = [2 * number(given[key]) for key in ("rx", "ry")]
-                box = from_size([given["cx"], given["cy"], *sides], centred=True)
+                mark = Mark(from_size([given["cx"], given["cy"], *sides], centred=True))
             elif shape.tag == "mask":
-                box = from_size([given[key] for key in ("left", "top", "width", "height")])
+                mark = Mark(from_size([given[key] for key in ("left", "top", "width", "height")]))
             else:
                 raise ValueError("it outlines no object")
             stated = {
                 item.get("name", "").lower(): item.text for item in shape.iterfind("attribute")
             }
-            box = upright(box, given.get("rotation"), where, problems)
-            marks.append(Mark(box, label.strip(), *flags(stated.get)))
+            mark = mark if mark.outline else rotated(mark.box, given.get("rotation"))
+            marks.append(named(mark, label, *flags(stated.get)))
     return marks

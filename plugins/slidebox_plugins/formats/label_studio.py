@@ -8,10 +8,15 @@ from urllib.parse import unquote
 
 from attrs import frozen
 
-from slidebox import Mark
 from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out, read_json
-from slidebox_plugins.formats.common.values import around, from_size, number, scaled, upright
+from slidebox_plugins.formats.common.values import (
+    from_size,
+    named,
+    number,
+    polygon,
+    rotated,
+)
 from slidebox_plugins.formats.one_file import OneFile
 
 IMAGE_NAME = re.compile(r"\.(jpe?g|png|bmp|gif|tiff?|webp)\b", re.IGNORECASE)
@@ -47,25 +52,18 @@ def _entry(task: Any, file: Path, problems: list[str]) -> Entry:
                 number(region.get("original_width") or 0),
                 number(region.get("original_height") or 0),
             )
+            unit, degrees = (size[0] / 100, size[1] / 100), region.get("rotation")
             if "points" in region:
-                box = around(region["points"])
+                mark = polygon(region["points"])
             elif "radiusX" in region:
                 sides = [2 * number(region[key]) for key in ("radiusX", "radiusY")]
                 box = from_size([region["x"], region["y"], *sides], centred=True)
+                mark = rotated(box, degrees, unit=unit)
             else:
                 box = from_size([region[key] for key in ("x", "y", "width", "height")])
-            if region.get("rotation"):  # which is a rotation in pixels, and not in per cent
-                width, height = size[0] / 100, size[1] / 100
-                box = upright(
-                    scaled(box, width, height),
-                    region["rotation"],
-                    where,
-                    problems,
-                    "radiusX" not in region,
-                )
-                box = scaled(box, 1 / width, 1 / height)
+                mark = rotated(box, degrees, about_corner=True, unit=unit)
             labels = [value for key, value in region.items() if key.endswith("labels") and value]
-            marks.append(Mark(box, str(labels[0][0]).strip() if labels else ""))
+            marks.append(named(mark, str(labels[0][0]) if labels else ""))
     return Entry(name, marks, size, whole=100, other_name=original)
 
 

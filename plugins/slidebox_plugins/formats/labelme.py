@@ -19,7 +19,14 @@ from slidebox_plugins.formats.common.finding import (
 from slidebox_plugins.formats.common.per_image import Labels, read_per_image
 from slidebox_plugins.formats.common.reading import leaving_out, read_json
 from slidebox_plugins.formats.common.splits import of_split, splits_in
-from slidebox_plugins.formats.common.values import Corners, around, flags, from_size, number
+from slidebox_plugins.formats.common.values import (
+    around,
+    flags,
+    from_size,
+    named,
+    number,
+    polygon,
+)
 
 UNFILLED = "point", "points", "line", "linestrip"
 
@@ -59,12 +66,10 @@ def _labels(problems: list[str], file: Path) -> Labels:
             group = shape.get("group_id")
             if shape.get("shape_type") in UNFILLED and group in groups:
                 continue
-            box, label = _box(shape), str(shape["label"] or "").strip()
-            if shape.get("shape_type") in ("rotation", "oriented_rectangle"):
-                problems.append(f"{file}: a box is rotated; the upright box {box} is used.")
-            mark = Mark(box, label, *flags({**(shape.get("flags") or {}), **shape}.get))
+            label = str(shape["label"] or "").strip()
+            mark = named(_shape(shape), label, *flags({**(shape.get("flags") or {}), **shape}.get))
             if label == "__ignore__":
-                mark, group = Mark(box, ignored=True), None
+                mark, group = named(mark, "", ignored=True), None
             key = index if group is None else (label, group)
             objects[key] = _joined(objects[key], mark) if key in objects else mark
             groups |= {group} - {None}
@@ -74,14 +79,18 @@ def _labels(problems: list[str], file: Path) -> Labels:
 
 def _joined(one: Mark, other: Mark) -> Mark:
     box = around([one.box[:2], one.box[2:], other.box[:2], other.box[2:]])
-    return Mark(box, one.label, one.ignored or other.ignored, one.difficult or other.difficult)
+    outline = one.outline + other.outline if one.outline and other.outline else ()
+    ignored, difficult = one.ignored or other.ignored, one.difficult or other.difficult
+    return Mark(box, one.label, ignored, difficult, outline)
 
 
-def _box(shape: Any) -> Corners:
+def _shape(shape: Any) -> Mark:
     kind, points = shape.get("shape_type") or "polygon", shape["points"]
     if kind in UNFILLED:
         raise ValueError(f"a {kind} outlines no object")
     if kind == "circle":
         middle, rim = ([number(value) for value in point] for point in points)
-        return from_size([*middle, *[2 * math.dist(middle, rim)] * 2], centred=True)
-    return around(points)  # a rectangle's corners come in the order that they were drawn in
+        return Mark(from_size([*middle, *[2 * math.dist(middle, rim)] * 2], centred=True))
+    if kind in ("rectangle", "mask"):  # whose corners come in the order that they were drawn in
+        return Mark(around(points))
+    return polygon(points)

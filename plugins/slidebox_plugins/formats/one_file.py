@@ -136,4 +136,4 @@ def _in_pixels(entry: Entry, image: Path) -> tuple[list[Mark], tuple[float, floa
     real = image_size(image)  # the stated size only tells the orientation
     size = entry.size if entry.size == real[::-1] else real
     unit = size[0] / entry.whole, size[1] / entry.whole
-    return [mark._replace(box=scaled(mark.box, *unit)) for mark in entry.marks], size
+    return [scaled(mark, *unit) for mark in entry.marks], size

@@ -34,12 +34,12 @@ from slidebox_plugins.formats.common.splits import (
     splits_in,
 )
 from slidebox_plugins.formats.common.values import (
-    Corners,
     corners,
     flags,
     from_size,
+    named,
     number,
-    upright,
+    rotated,
 )
 
 FOR_ONE_CLASS = re.compile(r".+_(?=(train|val|trainval|test)$)")
@@ -92,19 +92,20 @@ class VocXml(DataFormat):
         marks = []
         for item in root.iterfind("object"):
             with leaving_out(f"{file}: a box is", problems):
-                box = self._box(item, str(file), problems)
-                marks.append(Mark(box, item.findtext("name", "").strip(), *flags(item.findtext)))
+                marks.append(
+                    named(self._shape(item), item.findtext("name", ""), *flags(item.findtext))
+                )
         width, height = (number(root.findtext(f"size/{tag}") or "0") for tag in ("width", "height"))
         name, folder = (root.findtext(tag, "").strip() for tag in ("filename", "folder"))
         return Labels(marks, (width, height), name, folder)
 
-    def _box(self, item: Element, where: str, problems: list[str]) -> Corners:
+    def _shape(self, item: Element) -> Mark:
         if (turned := item.find("robndbox")) is not None:  # roLabelImg's
             box = from_size([turned.findtext(tag) for tag in ("cx", "cy", "w", "h")], centred=True)
-            return upright(box, math.degrees(number(turned.findtext("angle"))), where, problems)
+            return rotated(box, math.degrees(number(turned.findtext("angle"))))
         texts = [item.findtext(f"bndbox/{tag}") for tag in ("xmin", "ymin", "xmax", "ymax")]
         rotation = item.findtext("attributes/attribute[name='rotation']/value")  # CVAT's
-        return upright(corners(texts, self.origin), rotation, where, problems)
+        return rotated(corners(texts, self.origin), rotation)
 
 
 def _split_lists(path: Path) -> dict[str, list[Path]]:

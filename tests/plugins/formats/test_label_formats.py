@@ -243,10 +243,11 @@ def test_marked_boxes_are_difficult_objects_or_regions_to_ignore(files, difficul
         (label_studio(rotation=90), [20.5, 10, 100.5, 59.5]),  # about its first corner
     ],
 )
-def test_a_rotated_box_is_named_and_made_upright(files, turned, tmp_path):
+def test_a_rotated_box_gives_the_upright_box_around_it_and_its_angle(files, turned, tmp_path):
     samples, problems = read(write(tmp_path, files))
     assert samples[0].boxes[-1].tolist() == pytest.approx(turned)
-    assert sum("is rotated" in line and next(iter(files)) in line for line in problems) == 3
+    assert samples[0].turned[-1, 4] == pytest.approx(-90)
+    assert not any("is rotated" in line for line in problems)
 
 
 def test_a_missing_label_file_follows_the_formats_convention(tmp_path):

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from slidebox import Mark
+
 Corners: TypeAlias = tuple[float, float, float, float]
 
 
@@ -40,9 +42,13 @@ def from_size(texts: Sequence[Any], centred: bool = False) -> Corners:
     return x, y, x + width, y + height
 
 
-def scaled(box: Corners, width: float, height: float) -> Corners:
-    x1, y1, x2, y2 = (round(v * side, 4) for v, side in zip(box, (width, height) * 2, strict=True))
-    return x1, y1, x2, y2
+def scaled(mark: Mark, width: float, height: float) -> Mark:
+    """From shares of this width and height."""
+    low, high, *outline = (
+        (round(x * width, 4), round(y * height, 4))
+        for x, y in (mark.box[:2], mark.box[2:], *mark.outline)
+    )
+    return mark._replace(box=(*low, *high), outline=tuple(outline))
 
 
 def around(points: Iterable[Sequence[Any]]) -> Corners:
@@ -52,15 +58,27 @@ def around(points: Iterable[Sequence[Any]]) -> Corners:
     return corners([*table.min(axis=0), *table.max(axis=0)])
 
 
-def upright(
-    box: Corners, degrees: Any, where: str, problems: list[str], about_corner: bool = False
-) -> Corners:
-    """The upright box around one that is turned clockwise, by default about its middle."""
+def polygon(points: Iterable[Sequence[Any]]) -> Mark:
+    """The box around the points, which keeps them as its outline."""
+    outline = tuple((number(point[0]), number(point[1])) for point in points)
+    closed = len(outline) > 1 and outline[0] == outline[-1]
+    return Mark(around(outline), outline=outline[:-1] if closed else outline)
+
+
+def rotated(
+    box: Corners, degrees: Any, about_corner: bool = False, unit: tuple[float, float] = (1, 1)
+) -> Mark:
+    """A box that is turned clockwise, by default about its middle. `unit` is in pixels."""
     if not (angle := math.radians(number(degrees or 0) % 360)):
-        return box
-    problems.append(f"{where}: the box {box} is rotated; the upright box around it is used.")
-    x1, y1, x2, y2 = box
+        return Mark(box)
+    x1, y1, x2, y2 = np.multiply(box, unit * 2).tolist()
     pivot = complex(x1, y1) if about_corner else complex(x1 + x2, y1 + y2) / 2
     turn = complex(math.cos(angle), math.sin(angle))
-    points = (pivot + (complex(x, y) - pivot) * turn for x in (x1, x2) for y in (y1, y2))
-    return around((round(point.real, 4), round(point.imag, 4)) for point in points)
+    points = (
+        pivot + (complex(*xy) - pivot) * turn for xy in ((x1, y1), (x2, y1), (x2, y2), (x1, y2))
+    )
+    return polygon((round(p.real, 4) / unit[0], round(p.imag, 4) / unit[1]) for p in points)
+
+
+def named(shape: Mark, label: str, ignored: bool = False, difficult: bool = False) -> Mark:
+    return shape._replace(label=label.strip(), ignored=ignored, difficult=difficult)

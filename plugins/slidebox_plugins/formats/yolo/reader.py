@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attrs import frozen
 
-from slidebox import DataFormat, ImageIndex, Mark, Sample, SlideboxError, labelled_image, parameter
+from slidebox import DataFormat, ImageIndex, Sample, SlideboxError, labelled_image, parameter
 from slidebox.images import image_size, list_images
 from slidebox_plugins.formats.common.finding import (
     IMAGES_HELP,
@@ -24,7 +24,7 @@ from slidebox_plugins.formats.common.per_image import images_in
 from slidebox_plugins.formats.common.reading import add_once, content_lines, leaving_out
 from slidebox_plugins.formats.common.splits import USUAL_SPLITS, of_split
 from slidebox_plugins.formats.common.values import scaled
-from slidebox_plugins.formats.yolo.rows import LongRows, box_of, judge, parse_row
+from slidebox_plugins.formats.yolo.rows import LongRows, judge, parse_row, shape_of
 from slidebox_plugins.formats.yolo.settings import (
     YAML,
     Settings,
@@ -151,7 +151,7 @@ def _samples(
                     if settings.names and str(kind) not in settings.names:
                         raise ValueError(f"the class {kind} has no name")
                     label = settings.names.get(str(kind), str(kind))
-                    marks.append(Mark(scaled(box_of(values, long_rows), *size), label))
+                    marks.append(scaled(shape_of(values, long_rows), *size)._replace(label=label))
             add_once(samples, labelled_image(image, marks, file, problems))
     return list(samples.values())
 

@@ -8,7 +8,12 @@ from enum import Enum, auto
 
 import numpy as np
 
-from slidebox_plugins.formats.common.values import Corners, around, from_size, number
+from slidebox import Mark
+from slidebox_plugins.formats.common.values import (
+    from_size,
+    number,
+    polygon,
+)
 
 BOX_AND_SCORE = 5
 
@@ -51,12 +56,12 @@ def judge(rows: Sequence[Sequence[float]]) -> LongRows:
     return LongRows.POLYGON_AND_ID if tracked and max(ids) > 1 else LongRows.POLYGON
 
 
-def box_of(row: Sequence[float], long_rows: LongRows) -> Corners:
+def shape_of(row: Sequence[float], long_rows: LongRows) -> Mark:
     """In fractions of the image's size."""
     if len(row) <= BOX_AND_SCORE or long_rows == LongRows.BOX_FIRST:
         if len(row) == BOX_AND_SCORE and not (0 <= row[4] <= 1 or row[4].is_integer()):
             raise ValueError("its last number is neither a score nor an id")
-        used, box = row[:4], from_size(row[:4], centred=True)
+        used, shape = row[:4], Mark(from_size(row[:4], centred=True))
     elif long_rows == LongRows.UNKNOWN:
         raise ValueError(
             "it could be a polygon or a box with key points; "
@@ -65,10 +70,10 @@ def box_of(row: Sequence[float], long_rows: LongRows) -> Corners:
     else:
         used = row[:-1] if long_rows == LongRows.POLYGON_AND_ID else row
         used = used[: len(used) // 2 * 2]
-        box = around(zip(used[::2], used[1::2], strict=True))
+        shape = polygon(zip(used[::2], used[1::2], strict=True))
     if max(used) > 2:
         raise ValueError("its numbers are not fractions of the image's size")
-    return box
+    return shape
 
 
 def _has_visibility(row: Sequence[float]) -> bool:
