@@ -1,1 +1,1 @@
-"""FitResult detectors: a scan and its stages, several of those as one, and loading them."""
+"""Trained detectors: a scan and its stages, several of those as one, and loading them."""

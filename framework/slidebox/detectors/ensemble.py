@@ -62,10 +62,6 @@ class Ensemble(Detector):
             raise SlideboxError("This model has several scans. Save one of its `members` alone.")
         return self.members[0]
 
-    def only(self, label: str) -> "Ensemble":
-        """The members that find one class."""
-        return Ensemble.of([each for each in self.members if label in each.labels], self.threshold)
-
     def detect(
         self,
         image: Any,
@@ -87,10 +83,14 @@ class Ensemble(Detector):
         for label in self.labels:
             first, *others = (member for member in self.members if label in member.labels)
             own = found[found.labels == label]
-            kept.append(first.pipeline.suppressor.suppress_each_class(own) if others else own)
+            if others:
+                own = first.pipeline.suppressor.suppress_each_class(own)
+                own = own[own.scores >= margin]  # a suppressor may lower scores
+            kept.append(own)
         return Detections.joined(kept).ranked()
 
     def score_crop(self, crop: Sample) -> Detections:
+        crop = evolve(crop, image=with_range(crop.image, self.pixel_range))
         margins = [_as_margins(member, member.score_crop(crop)) for member in self.members]
         return Detections.joined(margins).ranked()[:1]
 

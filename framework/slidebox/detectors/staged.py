@@ -155,7 +155,7 @@ class StagedDetector(Detector):
         return self._scored(image, as_numbers(boxes), mirror).scores
 
     def score_crop(self, crop: Sample) -> Detections:
-        padded = in_context(crop, self.pipeline.window)
+        padded = in_context(crop, self.pipeline.window, self.pixel_range)
         return evolve(self._scored(padded.image, padded.boxes), boxes=crop.boxes)
 
     def _scored(self, image: Any, boxes: Boxes, mirror: bool = False) -> Detections:

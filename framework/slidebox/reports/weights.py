@@ -64,7 +64,7 @@ def _example(run: RunResult) -> tuple[Image.Image, Floats]:
     """The window of an object that scores well, and its features."""
     window, scored = run.spec.window, []
     for sample in [s for s in run.predictions.samples if len(s.objects)][:CANDIDATES]:
-        sample = in_context(sample, window)
+        sample = in_context(sample, window, run.detector.pixel_range)
         scores = run.detector.score_boxes(sample.image, sample.objects)
         scored.append((scores.max(), sample.image, sample.objects[[scores.argmax()]]))
     _, image, box = max(scored, key=lambda each: each[0])

@@ -61,7 +61,7 @@ class SingleWindows(Protocol):
         return Measures(metrics, [curve])
 
     def _object_scores(self, detector: StagedDetector, sample: Sample) -> Array:
-        sample = in_context(sample, detector.pipeline.window)
+        sample = in_context(sample, detector.pipeline.window, detector.pixel_range)
         scene = detector.open(sample.image).scene()
         rows = [scene.rows(sample.objects, mirror) for mirror in (False, True)[: 1 + self.mirror]]
         return detector.reported(detector.window_scorer.score(Rows(np.vstack(rows))))

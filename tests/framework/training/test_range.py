@@ -6,7 +6,7 @@ import tifffile
 from attrs import evolve
 
 import slidebox
-from slidebox.images import PixelRange, read_image
+from slidebox.images import PixelRange, read_image, with_range
 from toys import scene, toy_spec, write_voc
 
 
@@ -76,3 +76,14 @@ def test_real_photos_as_thermal_counts_train_as_well(data, tmp_path):
             (tmp_path / file.name).write_text(file.read_text().replace(".jpg", ".tif"))
     detector = slidebox.train(tmp_path / "training.xml").detector
     assert slidebox.evaluate(detector, tmp_path / "testing.xml")["ap"] > 0.99
+
+
+@pytest.mark.parametrize("dtype", [None, "uint16"], ids=["stated", "measured"])
+def test_a_crop_is_read_once_by_the_models_range(detector, dtype):
+    pixel_range, plain = PixelRange(29000, 30400, dtype), evolve(detector, pixel_range=None)
+    crop = evolve(scene(5, [(4, 4, 28, 28)], (32, 32)), boxes=[(0, 0, 32, 32)], crop=True)
+    deep = evolve(crop, image=thermal(crop.image))
+    read = evolve(crop, image=read_image(with_range(deep.image, pixel_range)))
+    for model in (plain, slidebox.Ensemble.of([plain])):
+        found = evolve(model, pixel_range=pixel_range).score_crop(deep)
+        assert found.records() == model.score_crop(read).records()
