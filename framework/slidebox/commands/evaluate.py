@@ -1,5 +1,6 @@
 """`slidebox evaluate`: a model, or a file of detections, against labels."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -64,6 +65,8 @@ def evaluate(
     """
     if not Path(labels).exists():
         raise SlideboxError(f"There is no {labels}.")
+    if threshold is not None and math.isnan(threshold):
+        raise SlideboxError("The threshold must be a number, not NaN.")
     detector = None
     if isinstance(model, Detector) or Path(model).suffix.lower() not in (".jsonl", ".json"):
         detector = as_detector(model)

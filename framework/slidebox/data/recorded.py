@@ -80,4 +80,6 @@ def _box(upright: list[float], item: Any) -> list[float]:
 def _detections(records: Sequence[Record], geometry: Geometry) -> Detections:
     boxes, scores, labels = zip(*records, strict=True) if records else (geometry.empty(), (), ())
     found = Detections(boxes, scores, labels, geometry)
+    if not (np.isfinite(found.boxes).all() and np.isfinite(found.scores).all()):
+        raise ValueError("a score or a corner is not a finite number")
     return found[np.argsort(-found.scores, kind="stable")]

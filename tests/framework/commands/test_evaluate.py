@@ -114,3 +114,24 @@ def test_our_own_coco_output_is_scored_like_the_model(model, tmp_path, cli):
     (tmp_path / "found.json").write_text(output)
     recorded = slidebox.evaluate(tmp_path / "found.json", labels)
     assert recorded["ap"] == pytest.approx(slidebox.evaluate(model, labels)["ap"]) != 0
+
+
+def test_an_ensemble_gives_nothing_below_its_threshold(detector):
+    soft = slidebox.structure({"name": "soft", "duplicate": 1, "penalty": 50}, slidebox.Suppressor)
+    member = attrs.evolve(detector, pipeline=attrs.evolve(detector.pipeline, suppressor=soft))
+    found = slidebox.Ensemble.of([member, member]).detect(scene(100).image)
+    assert len(found) == 1
+    assert found.scores[0] >= 0
+
+
+@pytest.mark.parametrize("wrong", [{"score": None}, {"score": np.nan}, {"box": [1, 2, None, 4]}])
+def test_recorded_detections_must_be_numbers(pets, tmp_path, wrong):
+    line = {"source": "a.png", "detections": [{"box": CAT, "score": 1, "label": "cat"} | wrong]}
+    (tmp_path / "found.jsonl").write_text(json.dumps(line))
+    with pytest.raises(SlideboxError, match="not a finite number"):
+        slidebox.evaluate(tmp_path / "found.jsonl", pets)
+
+
+def test_a_threshold_must_be_a_number(pets, tmp_path):
+    with pytest.raises(SlideboxError, match="NaN"):
+        slidebox.evaluate(write_found(tmp_path, [("cat", CAT)]), pets, threshold=np.nan)
