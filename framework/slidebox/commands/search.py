@@ -108,10 +108,11 @@ def search_video(
     (source,), drawing = item
 
     def search(frame: Frame) -> tuple[Detections, Frame]:
-        found = detector.detect(frame.pixels, *options._replace(threads=1))
+        image = with_range(frame.pixels, detector.pixel_range)
+        found = detector.detect(image, *options._replace(threads=1))
         if not drawing:
             return found, frame
-        return found, frame._replace(pixels=np.asarray(found.draw(frame.pixels)))
+        return found, frame._replace(pixels=np.asarray(found.draw(image)))
 
     try:
         with ExitStack() as stack:

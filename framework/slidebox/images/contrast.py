@@ -14,6 +14,8 @@ Limits: TypeAlias = tuple[float, float]
 
 INTEGER_WHITES = (1, 255, 1023, 4095, 65535)
 FLOAT_WHITES = (1, 255)
+HIGH_FILLS = {2**bits - 1 for bits in (7, 10, 12, 14, 15, 16, 31, 32)} | {9999, 99999, 999999}
+"""Where sensors and integer types saturate, and what grids hold for no data."""
 OVERSHOOT = 0.1
 """How far floats may pass a standard range, as a share of it: resampling filters overshoot."""
 STRIP = 1 << 18
@@ -79,7 +81,7 @@ def _without_fill(smooth: Array, low: float, high: float) -> Limits:
     """Leave out a value that stands for no data or for saturation, if it is far from all else."""
     # Zero may as well be the ground that objects lie on, and then it is most of the image.
     no_data = low <= -999 or (low == 0 and 2 * np.count_nonzero(smooth) > smooth.size)
-    saturated = smooth.dtype.kind in "ui" and high == np.iinfo(smooth.dtype).max
+    saturated = high in HIGH_FILLS or high >= 1e20  # as netCDF's 9.97e36
     if not no_data and not saturated:
         return low, high
     inner_low = float(smooth.min(where=smooth > low, initial=smooth.max())) if no_data else low

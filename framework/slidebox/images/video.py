@@ -23,7 +23,7 @@ TICK = Fraction(1, 90_000)
 
 class Frame(NamedTuple):
     pixels: Array
-    """RGB as a player shows it: upright, with square pixels."""
+    """As a player shows it: upright, with square pixels. RGB, or the values of deep grey."""
     seconds: float
     rate: Fraction
     """The video's frames per second, on average."""
@@ -62,12 +62,23 @@ def read_frames(path: Path) -> Iterator[Frame]:
         for frame in container.decode(stream):
             width = max(1, round(frame.width * aspect))
             MAX_PIXELS.enforce(width * frame.height, f"A frame of {path}")
-            stored = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
+            stored = _values(frame, width)
             seconds = float(frames / rate) if frame.time is None else frame.time
             yield Frame(upright(stored, _orientation(frame)), seconds, rate)
             frames += 1
         if not frames or is_cut_short(file, container.format.name):
             raise SlideboxError(f"The video {path} is cut short after {frames} frames.")
+
+
+def _values(frame: Any, width: int) -> Array:
+    """Deep grey is kept, since a thermal camera's counts would all become one level of RGB."""
+    name, bits = frame.format.name, frame.format.components[0].bits
+    if not name.startswith("gray") or bits <= 8:
+        return np.asarray(frame.to_ndarray(format="rgb24", width=width, height=frame.height))
+    (plane,) = frame.reformat(width, frame.height).planes
+    dtype = np.dtype("f4" if bits == 32 else "u2").newbyteorder(">" if name[-2:] == "be" else "<")
+    rows = np.frombuffer(plane, dtype).reshape(frame.height, -1)
+    return rows[:, :width].astype(dtype.newbyteorder("="))
 
 
 def _orientation(frame: Any) -> int:

@@ -76,7 +76,9 @@ def test_faulty_pixels_change_no_other(clean, fault, where):
 
 
 @pytest.mark.parametrize(
-    ("scale", "fill"), [("counts", 0), ("counts", 65535), ("kelvin", -9999), ("kelvin", -3.4e38)]
+    ("scale", "fill"),
+    [("counts", fill) for fill in (0, 32767, 65535)]
+    + [("kelvin", fill) for fill in (-9999, -3.4e38, 9999, 65535, 9.96921e36)],
 )
 def test_an_area_without_data_takes_no_contrast(scale, fill):
     values = SCALES[scale](RAMP)

@@ -88,3 +88,16 @@ def test_a_latin_1_tag(tmp_path):
     path = write(tmp_path / "a.avi", title="cafe")
     path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9"))
     assert len(list(read_frames(path))) == 20
+
+
+@pytest.mark.parametrize(("layout", "darkest"), [("gray16le", 29500), ("gray12le", 3000)])
+def test_deep_grey_keeps_its_values(layout, darkest, tmp_path):
+    counts = darkest + PICTURE[:, :171, 0].astype(np.uint16)
+    with av.open(path := tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream("ffv1", 10)
+        stream.width, stream.height, stream.pix_fmt = 171, 144, layout
+        (plane,) = (frame := av.VideoFrame(171, 144, layout)).planes
+        plane.update(np.pad(counts, [(0, 0), (0, plane.line_size // 2 - 171)]).tobytes())
+        container.mux([*stream.encode(frame), *stream.encode()])
+    (frame,) = read_frames(path)
+    np.testing.assert_array_equal(frame.pixels, counts)
