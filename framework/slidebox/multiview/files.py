@@ -1,6 +1,7 @@
 """From calibration files to cameras. docs/multi-view.md lists the formats."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,7 @@ from slidebox.support.errors import SlideboxError
 
 KEYS = {
     "matrix": ("matrix", "k", "camera_matrix"),
-    "distortion": (
-        *("d", "distortion", "distortions", "distcoef", "distortion_coefficients", "dist"),
-        *("distcoeffs", "dist_coeffs", "distortion_coeffs"),
-    ),
+    "distortion": ("d",),
     "rotation": ("rotation", "r", "rvec"),
     "translation": ("translation", "t", "tvec"),
     "size": ("size", "resolution", "imgsize", "image_size", "imagesize", "img_size"),
@@ -31,6 +29,9 @@ KEYS = {
 }
 """The names that one value has in different formats."""
 
+DISTORTION = re.compile(r"(lens_?)?dist(ortion)?s?(_?(coef|param|vec|mat)\w*)?")
+"""It is optional, so a spelling that was missed would be dropped without a word."""
+
 SHARED = {
     alias for key in ("size", "width", "height", "fisheye", "lens", "model") for alias in KEYS[key]
 }
@@ -39,6 +40,7 @@ SHARED = {
 FISHEYES = {"fisheye", "opencv_fisheye", "equidistant", "equi", "kannala_brandt", "kb4"}
 PINHOLES = {"", "none", "pinhole", "opencv", "plumb_bob", "radtan", "rational_polynomial"}
 """What ROS, Kalibr and COLMAP call the two lens models that a `Camera` has."""
+OTHER_LENSES = re.compile(r"omni\w*|mei|ds|double_sphere|e?ucm|fov|\w+_fisheye")
 
 
 def read_cameras(path: str | os.PathLike[str]) -> tuple[Camera, ...]:
@@ -113,6 +115,8 @@ def _read(file: Path, intrinsics: Path | None = None) -> list[Camera]:
 def _camera(table: dict[str, Any], name: str) -> Camera:
     name = str(table.get("name", name))
     values = {key: table[alias] for key in KEYS for alias in KEYS[key] if alias in table}
+    for key in filter(DISTORTION.fullmatch, table):
+        values["distortion"] = table[key]
     fisheye = _is_fisheye(values)
     if "fx" in table:
         values |= _voxelpose(table, fisheye)
@@ -145,7 +149,11 @@ def _is_fisheye(values: dict[str, Any]) -> bool:
     if lens not in FISHEYES | PINHOLES:
         raise ValueError(f"the lens model '{lens}' is not supported")
     # `model` may also be the make of the camera, so other names there are no error.
-    return flag not in ("", "0", "0.", "false", "no") or bool({lens, model} & FISHEYES)
+    if model not in FISHEYES and OTHER_LENSES.fullmatch(model):
+        raise ValueError(f"the lens model '{model}' is not supported")
+    return flag not in ("", "0", "0.", "0.0", "false", "no", "off") or bool(
+        {lens, model} & FISHEYES
+    )
 
 
 def _stated_size(values: dict[str, Any]) -> tuple[int, int] | None:

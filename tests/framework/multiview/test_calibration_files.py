@@ -123,7 +123,13 @@ def test_easymocap_may_not_know_the_size(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("keys", "cause"), [({"distortion_model": "fov"}, "'fov'"), ({"fisheye": 1}, "4 distortion")]
+    ("keys", "cause"),
+    [
+        ({"distortion_model": "fov"}, "'fov'"),
+        ({"camera_model": "omni", "distortion_model": "radtan"}, "'omni'"),
+        ({"model": "THIN_PRISM_FISHEYE"}, "'thin_prism_fisheye'"),
+        ({"fisheye": 1}, "4 distortion"),
+    ],
 )
 def test_other_lenses_are_refused(keys, cause, tmp_path):
     with pytest.raises(SlideboxError, match=cause):
@@ -182,3 +188,10 @@ def test_real_files(data):
     shelf = (read_cameras(folder / f"json/{n}.json") for n in ("calibration_shelf", "shelf_K_RT"))
     for millimetres, metres in zip(*shelf, strict=True):
         assert millimetres.centre / 1000 == pytest.approx(metres.centre, abs=0.02)
+
+
+@pytest.mark.parametrize("key", ["dist_coeff", "distCoeff", "distortion_parameters", "dist_coefs"])
+def test_distortion_by_any_spelling(key, tmp_path):
+    camera = {"K": K.tolist(), "rvec": [0, 0, 0], "t": [0, 0, 5], key: [-0.2, 0.1, 0, 0]}
+    (tmp_path / "cameras.json").write_text(json.dumps([camera]))
+    assert read_cameras(tmp_path / "cameras.json")[0].distortion == (-0.2, 0.1, 0, 0)
