@@ -3,6 +3,7 @@
 Format 1 had no stages. `refine` and `[rescoring]` made one "second look" after the scan.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,10 @@ def upgraded_spec(tables: dict[str, Any]) -> dict[str, Any]:
     if not tables.keys() & OLD_KEYS:
         return tables
     if tables.get("stages"):
-        raise SlideboxError("stages: a spec that has them takes neither refine nor rescoring.")
+        raise SlideboxError(
+            "stages: a spec that has them takes neither refine nor rescoring. Set a stage's key "
+            "by its place, as in stages[1].weight."
+        )
     new = {key: value for key, value in tables.items() if key not in OLD_KEYS}
     old = structure({key: tables[key] for key in OLD_KEYS if key in tables}, _SecondLook)
     rescoring, stages = dict(old.rescoring or {}), []
@@ -34,6 +38,14 @@ def upgraded_spec(tables: dict[str, Any]) -> dict[str, Any]:
     if old.rescoring is not None:
         stages.append({"name": "rescoring", **rescoring})
     return new | {"stages": stages}
+
+
+def with_old_keys(message: str, tables: dict[str, Any]) -> str:
+    """An error about the upgraded spec, with the key as `tables` has it."""
+    if "rescoring" not in tables or tables.get("stages"):
+        return message
+    message = re.sub(r"^final_suppressor", "rescoring.suppressor", message)
+    return re.sub(r"^stages(\[\d])?(?=[.:])", "rescoring", message)
 
 
 def upgraded_model(

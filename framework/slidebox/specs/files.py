@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import tomli_w
 
-from slidebox.models.migration import upgraded_spec
+from slidebox.models.migration import upgraded_spec, with_old_keys
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
 from slidebox.support.text import read_text
@@ -53,7 +53,7 @@ def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:
     try:
         return structure(upgraded_spec(tables), Spec)
     except SlideboxError as error:
-        raise SlideboxError(f"{origin(spec)}{error}") from None
+        raise SlideboxError(origin(spec) + with_old_keys(str(error), tables)) from None
 
 
 def spec_tables(spec: SpecLike, overrides: Overrides = ()) -> dict[str, Any]:

@@ -120,3 +120,10 @@ def test_any_value_at_any_key_gives_a_spec_or_our_error(key, value):
 def test_the_shipped_specs_load():
     paths = [path for path in EXPERIMENTS.rglob("*.toml") if "[sweep" not in path.read_text()]
     assert len([load_spec(path) for path in paths]) >= 3
+
+
+@pytest.mark.parametrize("key", ["weight", "wieght", "descriptor.cell", "suppressor.overlap"])
+def test_an_error_in_a_spec_of_format_1_names_its_own_key(key):
+    rescoring = {"descriptor": "hog", "classifier": "linear-svm", "suppressor": "greedy"}
+    with pytest.raises(SlideboxError, match=rf"^rescoring\.{key}:"):
+        load_spec(BASE | {"refine": True, "rescoring": rescoring}, {f"rescoring.{key}": -1})
