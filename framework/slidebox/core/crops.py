@@ -25,6 +25,5 @@ def in_context(sample: Sample, window: Window, pixel_range: PixelRange | None = 
     image = np.pad(pixels, padding, "reflect", reflect_type="odd").clip(0, 255).astype(np.uint8)
     size = sizes(sample.boxes) * window.object / np.array(window.size)
     boxes = boxes_around(centres(sample.boxes) + margin, size)
-    return evolve(
-        sample, image=with_range(as_image(image), PixelRange(0, 255)), boxes=boxes, crop=False
-    )
+    as_read = PixelRange(0, 255) if isinstance(source, RangedImage) else None
+    return evolve(sample, image=with_range(as_image(image), as_read), boxes=boxes, crop=False)
