@@ -43,3 +43,10 @@ def test_a_stored_sweep_runs_again_and_keeps_its_runs(tmp_path, monkeypatch):
     assert {path: path.read_bytes() for path in before} == before
     assert slidebox.load_spec(run / "spec.toml").window.size == (32, 32)
     assert slidebox.evaluate(run / "model.slidebox", tmp_path / "scenes")["ap"] > 0.9
+
+
+def test_a_stored_model_of_several_classes_gives_the_part_for_one():
+    model, image = slidebox.load(STORED / "classes.slidebox"), STORED / "scene.png"
+    assert isinstance(model, slidebox.Detector) and len(model.members) == 2
+    bars = [record for record in EXPECTED["classes"]["found"] if record["label"] == "bar"]
+    assert_same(model.only("bar").detect(image), bars)

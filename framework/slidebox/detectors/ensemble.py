@@ -62,6 +62,10 @@ class Ensemble(Detector):
             raise SlideboxError("This model has several scans. Save one of its `members` alone.")
         return self.members[0]
 
+    def only(self, label: str) -> "Ensemble":
+        """The members that find one class."""
+        return Ensemble.of([each for each in self.members if label in each.labels], self.threshold)
+
     def detect(
         self,
         image: Any,
