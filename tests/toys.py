@@ -7,6 +7,10 @@ from PIL import Image, ImageDraw
 import slidebox
 from slidebox import Descriptor, Lattice, Sample, Window
 from slidebox.components import TrainingData
+from slidebox.registry import installed
+
+UNTRAINED_DESCRIPTORS = [d for d in installed().of_kind(Descriptor) if d.name != "convnet"]
+"""Those that work without being fitted."""
 
 
 def photo(width=160, height=200):

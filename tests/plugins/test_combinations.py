@@ -10,7 +10,7 @@ from toys import scene, toy_training
 
 
 def names(kind):
-    return [component.name for component in installed().of_kind(kind)]
+    return [each.name for each in installed().of_kind(kind) if each.name != "convnet"]  # PyTorch
 
 
 @pytest.mark.parametrize(

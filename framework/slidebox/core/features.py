@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from attrs import frozen
 
-from slidebox.support.arrays import Floats, Indices
+from slidebox.support.arrays import Boxes, Floats, Indices
 
 BATCH_BYTES = 16 * 2**20
 
@@ -66,6 +66,10 @@ class Features(ABC):
     def addressed(self) -> Addressed | None:
         """Where to read single features without copying every window, if there is such a place."""
         return None
+
+    def placed(self, indices: Indices, boxes: Boxes) -> Boxes:
+        """The objects in these windows, if the features know better than the windows' `boxes`."""
+        return boxes
 
     def take(self, indices: Indices) -> "Features":
         """These windows only, for a costlier scorer to look at."""

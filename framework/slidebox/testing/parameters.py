@@ -6,6 +6,7 @@ import typing
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
+import attrs
 from hypothesis import strategies as st
 
 from slidebox.core.component import Component, parameter_fields
@@ -73,8 +74,13 @@ def _values(kind: Any, default: Any, bounds: Mapping[str, Any]) -> st.SearchStra
         items = st.one_of([_values(members[0], value, bounds) for value in known])
         return items if items.is_empty else st.lists(items, min_size=1, max_size=3)
     if isinstance(kind, type) and issubclass(kind, Component):
-        return st.sampled_from([inner.name for inner in installed().of_kind(kind)])
+        return st.sampled_from([one.name for one in installed().of_kind(kind) if not _learns(one)])
     return st.nothing()
+
+
+def _learns(component: type) -> bool:
+    """With its defaults, such an inner part may take minutes to fit, or need an extra."""
+    return any("learned" in field.metadata for field in attrs.fields(component))
 
 
 def _numbers(kind: type, default: Any, bounds: Mapping[str, Any]) -> st.SearchStrategy[Any]:

@@ -4,6 +4,7 @@ from slidebox import Component, hookimpl
 from slidebox_plugins.descriptors.channels import Channels
 from slidebox_plugins.descriptors.chog import Chog
 from slidebox_plugins.descriptors.concat import Concat
+from slidebox_plugins.descriptors.convnet import Convnet
 from slidebox_plugins.descriptors.fhog import Fhog
 from slidebox_plugins.descriptors.haar import Haar
 from slidebox_plugins.descriptors.hog import Hog
@@ -12,4 +13,4 @@ from slidebox_plugins.descriptors.lbp import Lbp
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat]
+    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat, Convnet]

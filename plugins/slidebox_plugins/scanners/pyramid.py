@@ -27,6 +27,7 @@ from slidebox import (
     parameter,
     window_rows,
 )
+from slidebox.boxes import sizes
 from slidebox.components import CellDescriptor, ParameterError, TrainingData
 from slidebox.images import Border, read_image
 from slidebox_plugins.scanners.power_law import ExactCells, fit_exponents
@@ -136,10 +137,11 @@ class PyramidScene(Scene):
 
     def regions(self, min_size: float | None, max_size: float | None) -> Sequence[Region]:
         levels = list(self._levels(min_size, max_size))
+        most = self._limits(min_size, max_size)[1]
         # Windows that are off the descriptor's cells need cells of their own: another phase.
         period = math.lcm(self.stride, self.descriptor.step)
         return [
-            partial(self._describe, scale, x, y, period, exact)
+            partial(self._describe, scale, x, y, period, exact, most)
             for (scale, across, down), exact in zip(levels, self._sources(levels), strict=True)
             for y in self._tiles(down, period, TILE[1])
             for x in self._tiles(across, period, TILE[0])
@@ -171,18 +173,22 @@ class PyramidScene(Scene):
         places = rng.integers(chosen[:, [2, 4]].astype(np.int64))
         return self._boxes(chosen[:, [1, 3]] + places * self.stride, chosen[:, :1])
 
-    def _scales(self, min_size: float | None, max_size: float | None) -> Iterator[float]:
-        """From the largest down."""
+    def _limits(self, min_size: float | None, max_size: float | None) -> tuple[float, float]:
+        """The least and the greatest height of an object."""
         settings, height = self.settings, self.window.object[1]
-        listed = sorted(set(settings.scales), reverse=True)
-        own_least = settings.min_size or height / max(listed, default=settings.upsample)
+        own_least = settings.min_size or height / max(settings.scales, default=settings.upsample)
         own_most = settings.max_size or math.inf
         # A limit that is asked for wins over an own one that would leave nothing to search.
         least = min_size or (max_size / 2 if max_size and max_size < own_least else own_least)
-        most = max_size or (math.inf if least > own_most else own_most)
+        return least, max_size or (math.inf if least > own_most else own_most)
+
+    def _scales(self, min_size: float | None, max_size: float | None) -> Iterator[float]:
+        """From the largest down."""
+        settings, height = self.settings, self.window.object[1]
+        (least, most), listed = self._limits(min_size, max_size), sorted(set(settings.scales))[::-1]
         first, last = height / least * (1 + 1e-9), height / most * (1 - 1e-9)
         listed = [scale for scale in listed if last <= scale <= first]
-        if listed and least >= own_least:
+        if listed and least >= self._limits(None, None)[0]:
             return iter(listed)
         ladder = (height / least / settings.scale_step**level for level in itertools.count())
         return itertools.takewhile(lambda scale: scale >= last, ladder)
@@ -227,7 +233,13 @@ class PyramidScene(Scene):
         return tiles
 
     def _describe(
-        self, scale: float, across: Axis, down: Axis, period: int, exact: ExactCells | None
+        self,
+        scale: float,
+        across: Axis,
+        down: Axis,
+        period: int,
+        exact: ExactCells | None,
+        most: float,
     ) -> Windows:
         lattice, margin = (
             Lattice(self.window, period, across.count, down.count),
@@ -244,8 +256,13 @@ class PyramidScene(Scene):
 
         def boxes(indices: Indices) -> Boxes:
             places = np.array(np.divmod(indices, across.count)[::-1]).T
-            return self._boxes(places * period + (across.start, down.start), scale)
+            corners = places * period + (across.start, down.start)
+            return features.placed(indices, self._boxes(corners, scale))
 
+        if most < math.inf:  # the features may place an object that is larger than the level's
+            fits = sizes(boxes(np.arange(len(features))))[:, 1] <= most * (1 + 1e-6)
+            if len(kept := np.flatnonzero(fits)) < len(fits):
+                return Windows(features.take(kept), lambda indices: boxes(kept[indices]))
         return Windows(features, boxes)
 
     def _boxes(self, corners: Boxes, scale: Any) -> Boxes:

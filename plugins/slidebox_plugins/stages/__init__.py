@@ -2,9 +2,10 @@
 
 from slidebox import Component, hookimpl
 from slidebox_plugins.stages.box_regression import BoxRegression
+from slidebox_plugins.stages.convnet import Convnet
 from slidebox_plugins.stages.rescoring import Rescoring
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [BoxRegression, Rescoring]
+    return [BoxRegression, Rescoring, Convnet]

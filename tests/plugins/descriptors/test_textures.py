@@ -6,8 +6,7 @@ from skimage.transform import integral_image
 import slidebox
 from slidebox import Descriptor, Window
 from slidebox.images import as_grey
-from slidebox.registry import installed
-from toys import one_window, photo, planes_of
+from toys import UNTRAINED_DESCRIPTORS, one_window, photo, planes_of
 
 GREY = photo(66, 130)[..., 1]
 
@@ -88,7 +87,7 @@ def test_concat_is_its_scaled_parts():
     np.testing.assert_allclose(ours, np.concatenate(parts), atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", installed().of_kind(Descriptor), ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", UNTRAINED_DESCRIPTORS, ids=lambda kind: kind.name)
 def test_a_drawing_is_bright_where_the_image_has_edges(kind):
     window = Window((64, 128))
     descriptor = slidebox.structure(kind.name, Descriptor, window)

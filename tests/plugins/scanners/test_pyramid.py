@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 import slidebox
-from slidebox import Descriptor, load_spec
+from slidebox import load_spec
 from slidebox.boxes import centres, sizes
-from slidebox.registry import installed
 from slidebox_plugins.scanners import pyramid
-from toys import photo
+from toys import UNTRAINED_DESCRIPTORS, photo
 
 IMAGE = photo(150, 110)
 
@@ -24,7 +23,7 @@ def heights(boxes):
     return sorted(set(sizes(boxes)[:, 1].round(3)))
 
 
-@pytest.mark.parametrize("kind", installed().of_kind(Descriptor), ids=lambda kind: kind.name)
+@pytest.mark.parametrize("kind", UNTRAINED_DESCRIPTORS, ids=lambda kind: kind.name)
 @pytest.mark.parametrize("border", ["edge", "reflect"])
 def test_a_training_row_equals_the_scanned_window(kind, border):
     scene, boxes, scanned = scan(kind.name, scale_step=1.3, upsample=1.2, border=border, stride=12)

@@ -1,0 +1,186 @@
+"""A network that is learned from the training images, for the boxes that survive the scan."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from attrs import evolve, frozen
+
+from slidebox import (
+    Array,
+    Boxes,
+    Detections,
+    Picture,
+    Pipeline,
+    Stage,
+    Window,
+    boxes_around,
+    parameter,
+)
+from slidebox.boxes import centres
+from slidebox.components import (
+    PlattScaling,
+    ScannedImage,
+    StageData,
+    learned,
+    ordered_map,
+    shared_map,
+    stored_array,
+)
+from slidebox_plugins.convnets.component import ConvnetComponent
+from slidebox_plugins.convnets.contrast import normalised
+from slidebox_plugins.convnets.network import Network
+from slidebox_plugins.convnets.patches import Patches
+from slidebox_plugins.convnets.task import Task, regressed
+
+BATCH, PROMISING, MINED = 32, -1.0, 60
+"""Boxes at a time; the score that earns a second look; the boxes an image that are mined."""
+
+
+@frozen(kw_only=True)
+class Convnet(ConvnetComponent, Stage):
+    """A network, trained from scratch on the scan's false alarms, that moves and rescores boxes.
+
+    A promising box is looked at again where it was moved to, mirrored if the training mirrors.
+    The scan's score is added, and the sum is calibrated to the log-odds of an object. Training
+    needs the extra `torch`, and follows the spec's `training.augment`.
+    """
+
+    name = "convnet"
+    needs_validation = True
+    example: ClassVar[dict[str, Any]] = {
+        "window": {"size": [24, 24], "object": [16, 16]},
+        "filters": [16, 16],
+        "steps": 4,
+        "examples": 100,
+    }
+
+    window: Window = parameter(help="The crop that it sees, and the object within it.")
+    filters: tuple[int, ...] = parameter(
+        (16, 32, 48, 64),
+        "How many each convolution has. Multiples of 16 waste nothing.",
+        at_least=1,
+        at_most=256,
+    )
+    units: int = parameter(96, "Filters that span the whole window.", at_least=1, at_most=1024)
+    weight: float = parameter(
+        3.0, "How many times as much as the scan's its score counts.", above=0, at_most=1000
+    )
+    survivors: float = parameter(
+        20.0, "How many boxes it gets, in an average validation image.", above=0, at_most=10_000
+    )
+
+    mirror: bool = learned(False)
+    fusion: Array | None = learned()
+    """The weights of the earlier score and of its own, and a bias."""
+
+    @property
+    def floor(self) -> float:
+        return -30.0
+
+    @property
+    def boundary(self) -> float:
+        return 0.0
+
+    def cut(self, data: StageData) -> float:
+        return data.score_reached_by(self.survivors)
+
+    def check(self, pipeline: Pipeline) -> None:
+        self.layers(self.window.size)
+        if not pipeline.scanner.geometry.planar:
+            raise ValueError("convnet learns from single images only.")
+
+    def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
+        assert self.fusion is not None, "it is not fitted"
+        boxes, scores = self._judged(found.boxes, scanned)
+        earlier, own, bias = self.fusion
+        return evolve(found, boxes=boxes, scores=earlier * found.scores + own * scores + bias)
+
+    def fit(self, data: StageData) -> Self:
+        stage = evolve(self, network=self._trained(data), mirror=data.settings.mirror)
+        return evolve(stage, fusion=stage._calibration(data))
+
+    def arrays(self) -> dict[str, Array]:
+        assert self.fusion is not None, "it is not fitted"
+        own = {"fusion": self.fusion, "mirror": np.array(self.mirror)}
+        return self.fitted_network().arrays() | own
+
+    def restore(self, arrays: Mapping[str, Array]) -> Self:
+        return evolve(
+            self,
+            network=Network.restore(self.layers(self.window.size), arrays),
+            mirror=bool(stored_array(arrays, "mirror", (), np.bool_)),
+            fusion=stored_array(arrays, "fusion", (3,), np.float64),
+        )
+
+    def _trained(self, data: StageData) -> Network:
+        self.require_pytorch()
+        from slidebox_plugins.convnets.training import train
+
+        cut = data.score_reached_by(MINED)
+
+        def find(image: Any) -> tuple[Boxes, Array]:
+            found = data.detector.candidates(image, cut).ranked()
+            return found.boxes, found.scores
+
+        patches = Patches(data, self._task, self.colour, self.examples)
+        random = self.examples // 20
+        patches.add(patches.objects(), patches.mined(find, self.examples - random), random)
+        return train(self.layers(self.window.size), patches, self.steps, self.occlusion)
+
+    @property
+    def _task(self) -> Task:
+        return Task(window=self.window, field=self.window.size)
+
+    def _judged(self, boxes: Boxes, scanned: ScannedImage) -> tuple[Boxes, Array]:
+        picture = Picture(scanned.image, self.colour)
+
+        def twice(boxes: Boxes) -> Array:
+            boxes, scores = self._look(picture, boxes, mirror=False)
+            if len(again := np.flatnonzero(scores > PROMISING)):
+                moved, second = self._look(picture, boxes[again], self.mirror)
+                boxes[again], scores[again] = (
+                    (boxes[again] + moved) / 2,
+                    (scores[again] + second) / 2,
+                )
+            return np.column_stack([boxes, scores])
+
+        batches = [boxes[start : start + BATCH] for start in range(0, len(boxes), BATCH)]
+        table = np.vstack(shared_map(twice, batches, scanned.threads))
+        return table[:, :4], table[:, 4]
+
+    def _look(self, picture: Picture, boxes: Boxes, mirror: bool) -> tuple[Boxes, Array]:
+        middles, zooms, size = centres(boxes), self.window.zooms(boxes)[:, None], self._task.crop
+        steps = zooms * (-1 if mirror else 1, 1)
+        crops = picture.samples(np.hstack([middles - steps * size / 2, steps]), size)
+        if picture.channels > 3:
+            crops = crops.mean(axis=1, keepdims=True).round()
+        outputs = self.fitted_network()(normalised(crops, self.colour))[:, 0, 0]
+        outputs[:, 1] *= -1 if mirror else 1
+        boxes = boxes_around(middles, zooms * self.window.object)
+        return regressed(boxes, outputs), outputs[:, 0].astype(np.float64)
+
+    def _calibration(self, data: StageData) -> Array:
+        """By what the scan found in the validation images."""
+        detector = data.detector
+
+        def scores_and_hits(index: int) -> Array:
+            sample, found = data.validation[index], data.validation_found[index]
+            if sample.crop or not len(found := found[found.scores >= detector.cut]):
+                return np.empty((0, 3))
+            scanned = detector.open(sample.image)
+            if not len(found := detector.through_stages(found, scanned)):
+                return np.empty((0, 3))
+            boxes, scores = self._judged(found.boxes, scanned)
+            hits = data.judge(sample, evolve(found, boxes=boxes))
+            return np.column_stack([found.scores, scores, hits])[~np.isnan(hits)]
+
+        table = np.vstack(
+            list(ordered_map(scores_and_hits, range(len(data.validation)), data.jobs))
+        )
+        scores, hits = table[:, :2], table[:, 2] > 0
+        if hits.all() or not hits.any():  # nothing to calibrate by
+            return np.array([0.0, 1, 0])
+        weights = np.array([1, self.weight]) / scores.std(axis=0).clip(min=1e-6)
+        odds = PlattScaling.fit(scores @ weights, hits)
+        return np.append(odds.slope * weights, odds.offset)
