@@ -17,6 +17,7 @@ from slidebox.core.settings import Augmentation as Augmentation
 from slidebox.core.settings import Training as Training
 from slidebox.core.splits import folds as folds
 from slidebox.core.training_data import TrainingData as TrainingData
+from slidebox.core.turning import TurningScanner as TurningScanner
 from slidebox.detectors.converter import Converter as Converter
 from slidebox.detectors.loading import model_from_bytes as model_from_bytes
 from slidebox.detectors.stage import ScannedImage as ScannedImage

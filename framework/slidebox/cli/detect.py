@@ -25,6 +25,10 @@ def detect(
     draw: Annotated[Path | None, Option(help="A folder for copies with the boxes drawn.")] = None,
     min_size: Annotated[float | None, Option(help="The smallest height, in pixels.")] = None,
     max_size: Annotated[float | None, Option(help="The largest height, in pixels.")] = None,
+    turn: Annotated[
+        float | None,
+        Option(metavar="DEGREES", help="Search so far each way; 180 is the whole circle."),
+    ] = None,
     range: Range = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -42,6 +46,8 @@ def detect(
         scheduler,
         fork=True,
         range=range,
+        turn=turn,
     )
-    if failures := print_detections(results, layout, detector):
+    searching = detector if turn is None else detector.turning(turn)
+    if failures := print_detections(results, layout, searching):
         raise SlideboxError(f"{failures} of the inputs failed.")

@@ -54,6 +54,7 @@ def detect(
     scheduler: str | None = None,
     fork: bool = False,
     range: tuple[float, float] | None = None,
+    turn: float | None = None,
 ) -> Iterator[Searched]:
     """Search each image, page or frame in turn. One that fails does not stop the rest.
 
@@ -78,6 +79,8 @@ def detect(
         cores better, but are unsafe while the program's other threads work.
     range
         The pixel values to read as black and as white, in place of the model's.
+    turn
+        Also search so many degrees each way; 180 is the whole circle.
 
     Returns
     -------
@@ -91,6 +94,8 @@ def detect(
     """
     detector = as_detector(model)
     detector = evolve(detector, pixel_range=PixelRange(*range)) if range else detector
+    if turn is not None:
+        detector.turning(turn)  # refuses a bad one before any work
     given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     rig = detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
     if rig:
@@ -105,7 +110,7 @@ def detect(
     if folder:
         folder.claim(names)
     items: list[Item] = list(zip_longest(listed, names))
-    options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1)
+    options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1, turn)
 
     def stills(items: list[Item]) -> Iterator[Searched]:
         search = partial(search_still, detector, options, Path())

@@ -41,6 +41,7 @@ class Options(NamedTuple):
     min_size: float | None
     max_size: float | None
     threads: int | None
+    turn: float | None = None
 
 
 Item: TypeAlias = tuple[tuple[Path, ...], str | None]

@@ -11,6 +11,7 @@ from slidebox.boxes.geometry import UPRIGHT, Geometry
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features, Shape
 from slidebox.core.learner import Learner
+from slidebox.core.sample import Sample
 from slidebox.core.window import Window
 from slidebox.support.arrays import Boxes, Floats, Indices
 
@@ -59,6 +60,10 @@ class Scanner(Learner, ABC):
     def geometry(self) -> Geometry:
         """The kind of box that it gives."""
         return UPRIGHT
+
+    def posed(self, samples: Sequence[Sample]) -> Sequence[Sample]:
+        """Training samples, with their boxes in its geometry."""
+        return [sample.in_geometry(self.geometry) for sample in samples]
 
     def row_shape(self, shape: Shape) -> Shape:
         """The axes of a row of features, given those of one window's."""

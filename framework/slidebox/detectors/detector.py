@@ -57,6 +57,7 @@ class Detector(ABC):
         min_size: float | None = None,
         max_size: float | None = None,
         threads: int | None = None,
+        turn: float | None = None,
     ) -> Detections:
         """Find the objects in an image.
 
@@ -70,11 +71,13 @@ class Detector(ABC):
             Heights of objects in pixels, in place of the model's. A small one enlarges the image.
         threads
             All cores by default.
+        turn
+            Also search so many degrees each way; 180 is the whole circle.
 
         Returns
         -------
         Detections
-            `boxes`, `scores` and `labels`, best first.
+            `boxes`, `scores` and `labels`, best first. If it turned, `angles` and `corners`.
 
         Examples
         --------
@@ -82,6 +85,10 @@ class Detector(ABC):
         >>> [one.label for one in found]
         ['face']
         """
+
+    @abstractmethod
+    def turning(self, degrees: float) -> "Detector":
+        """The detector that searches so many degrees each way, as `detect` does with `turn`."""
 
     @abstractmethod
     def score_crop(self, crop: Sample) -> Detections:

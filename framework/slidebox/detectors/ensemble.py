@@ -32,6 +32,8 @@ class Ensemble(Detector):
         singles = [m for m in members if isinstance(m, StagedDetector) and m.geometry.planar]
         if not members or len(singles) < len(members):
             raise SlideboxError("An ensemble is made of one or more single 2D detectors.")
+        if len({member.geometry.turns for member in members}) > 1:
+            raise SlideboxError("Either all the members of an ensemble turn, or none does.")
         if len(ranges := {member.pixel_range for member in members} - {None}) > 1:
             raise SlideboxError("The members of an ensemble must read pixels by one range.")
         return cls(
@@ -73,7 +75,10 @@ class Ensemble(Detector):
         min_size: float | None = None,
         max_size: float | None = None,
         threads: int | None = None,
+        turn: float | None = None,
     ) -> Detections:
+        if turn is not None:
+            return self.turning(turn).detect(image, threshold, min_size, max_size, threads)
         margin = self.threshold if threshold is None else threshold
         image = self.members[0].pipeline.scanner.decoded(with_range(image, self.pixel_range))
         parts: list[Detections] = []
@@ -92,6 +97,9 @@ class Ensemble(Detector):
                 own = own[own.scores >= margin]  # a suppressor may lower scores
             kept.append(own)
         return Detections.joined(kept).ranked()
+
+    def turning(self, degrees: float) -> "Ensemble":
+        return evolve(self, members=tuple(member.turning(degrees) for member in self.members))
 
     def score_crop(self, crop: Sample) -> Detections:
         crop = evolve(crop, image=with_range(crop.image, self.pixel_range))

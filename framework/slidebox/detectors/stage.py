@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from slidebox.core.sample import Sample
 from slidebox.core.scanner import Scanner, Scene
 from slidebox.core.training_data import TrainingData
 from slidebox.core.window import Window
+from slidebox.images.picture import Picture
 from slidebox.support.arrays import Array, Boxes
 
 if TYPE_CHECKING:
@@ -33,6 +35,11 @@ class ScannedImage:
     """The scan's."""
     threads: int | None = 1
     _scenes: list[tuple[tuple[Any, ...], Scene]] = field(factory=list, init=False)
+
+    @cached_property
+    def picture(self) -> Picture:
+        """A single image's pixels, in colour."""
+        return Picture(self.image)
 
     def scene(
         self,
@@ -95,6 +102,11 @@ class Stage(Learner, ABC):
     def cut(self, data: StageData) -> float:
         """Unless it keeps scores: the scan's score that a box needs to reach it."""
         return data.detector.window_scorer.floor
+
+    @property
+    def takes_turned(self) -> bool:
+        """Whether it reads `found.outlines`. If not, it is shown turned boxes as upright crops."""
+        return False
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from slidebox.boxes.aligned import best_first
 from slidebox.boxes.geometry import Geometry
+from slidebox.boxes.turned import turned_nms
 from slidebox.core.classifier import Scorer
 from slidebox.core.component import components_in, under_key
 from slidebox.core.crops import in_context
@@ -20,8 +22,10 @@ from slidebox.core.reducer import Projection, joined_scorer
 from slidebox.core.sample import Sample
 from slidebox.core.scanner import Region
 from slidebox.core.suppressor import Suppressor
+from slidebox.core.turning import TurningScanner
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.stage import ScannedImage, Stage
+from slidebox.detectors.turned_stages import FindAngle, apply_upright, shortlist, upright_pipeline
 from slidebox.images.range import with_range
 from slidebox.models.archive import array_bytes
 from slidebox.models.manifest import MANIFEST, Manifest, manifest_bytes
@@ -30,6 +34,9 @@ from slidebox.support.arrays import Array, Boxes, as_numbers
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, shared_map
 from slidebox.tables import unstructure
+
+SAME_OBJECT = 0.5
+"""The IoU from which turned boxes of two classes are on one object."""
 
 
 @frozen(eq=False, kw_only=True)
@@ -57,7 +64,9 @@ class StagedDetector(Detector):
     def __attrs_post_init__(self) -> None:
         for index, stage in enumerate(self.stages):
             with under_key(f"stages[{index}]"):
-                stage.check(self.pipeline)
+                stage.check(
+                    self.pipeline if stage.takes_turned else upright_pipeline(self.pipeline)
+                )
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -113,10 +122,29 @@ class StagedDetector(Detector):
         min_size: float | None = None,
         max_size: float | None = None,
         threads: int | None = None,
+        turn: float | None = None,
     ) -> Detections:
-        return detect_together([self], [threshold], self.open(image, threads), min_size, max_size)[
-            0
-        ]
+        detector = self if turn is None else self.turning(turn)
+        scanned = detector.open(image, threads)
+        return detect_together([detector], [threshold], scanned, min_size, max_size)[0]
+
+    def turning(self, degrees: float) -> "StagedDetector":
+        if not 0 <= degrees <= 180:
+            raise SlideboxError(f"turn must be from 0 to 180 degrees, not {degrees}.")
+        scanner = self.pipeline.scanner
+        if isinstance(scanner, TurningScanner):
+            return evolve(
+                self, pipeline=evolve(self.pipeline, scanner=evolve(scanner, degrees=degrees))
+            )
+        if not self.geometry.planar or self.geometry.turns:
+            raise SlideboxError(f"A model with the scanner {scanner.name} cannot be turned.")
+        if not degrees:
+            return self
+        scanner = TurningScanner(scanner=scanner, degrees=degrees)
+        first = FindAngle(scorer=self.window_scorer, reach=min(scanner.step / 2, degrees))
+        # With no cut, since an object between two angles scores low until it is upright.
+        pipeline = evolve(self.pipeline, scanner=scanner)
+        return evolve(self, pipeline=pipeline, stages=(first, *self.stages), cut=None)
 
     def scan(
         self,
@@ -131,18 +159,23 @@ class StagedDetector(Detector):
         (found,) = _scan([self], [self._cut(least)], scanned, min_size, max_size)
         found = self.through_stages(found, scanned)
         kept = found.scores >= least
-        return found.boxes[kept], self.reported(found.scores[kept])
+        return found.outlines[kept], self.reported(found.scores[kept])
 
     def survivors(self, scanned: ScannedImage, cut: float | None = None) -> Detections:
         """What the scan and its suppressor pass on, best first, at `cut` or at the model's."""
         cut = self._cut(self.window_scorer.floor) if cut is None else cut
         (found,) = _scan([self], [cut], scanned, None, None)
-        return self.pipeline.suppressor.suppress_each_class(found).ranked()
+        return self._suppressed(found, scanned).ranked()
 
     def through_stages(self, found: Detections, scanned: ScannedImage) -> Detections:
         """The detections after each stage in turn."""
-        for stage in self.stages:
-            found = stage.apply(found, scanned) if len(found) else found
+        turns = found.geometry.turns
+        for upright, stages in groupby(self.stages, lambda s: turns and not s.takes_turned):
+            if upright:
+                found = apply_upright(list(stages), found, scanned)
+                continue
+            for stage in stages:
+                found = stage.apply(found, scanned) if len(found) else found
         return found
 
     def candidates(self, image: Any, cut: float | None = None) -> Detections:
@@ -156,9 +189,12 @@ class StagedDetector(Detector):
 
     def score_crop(self, crop: Sample) -> Detections:
         padded = in_context(crop, self.pipeline.window, self.pixel_range)
-        return evolve(self._scored(padded.image, padded.boxes), boxes=crop.boxes)
+        own = crop.in_geometry(self.geometry).boxes
+        return evolve(self._scored(padded.image, padded.boxes), boxes=own)
 
     def _scored(self, image: Any, boxes: Boxes, mirror: bool = False) -> Detections:
+        if self.geometry.turns:
+            boxes = np.pad(boxes, [(0, 0), (0, 5 - boxes.shape[1])])
         scanned, labels = self.open(image), [self.label] * len(boxes)
         with one_blas_thread:
             scores = as_numbers(self.window_scorer.score(Rows(scanned.scene().rows(boxes, mirror))))
@@ -185,16 +221,27 @@ class StagedDetector(Detector):
             return self.window_scorer.floor if self.cut is None else self.cut
         return least if self.cut is None else min(self.cut, least)
 
+    def _suppressed(self, hits: Detections, scanned: ScannedImage) -> Detections:
+        """For the stages, which tell better than the scan which angle is an object's own."""
+        found = self.pipeline.suppressor.suppress_each_class(hits, across_angles=False)
+        if self.geometry.turns:
+            return shortlist(found, scanned, self.window_scorer.boundary)
+        return found
+
     def _finished(self, hits: Detections, scanned: ScannedImage, least: float) -> Detections:
-        found = self.pipeline.suppressor.suppress_each_class(hits)
-        if self.stages:
+        found = self._suppressed(hits, scanned)
+        if self.stages or self.geometry.turns:
             last = self.final_suppressor or self.pipeline.suppressor
             found = last.suppress_each_class(self.through_stages(found, scanned))
-        order = best_first(found.boxes, found.scores)
+        if self.geometry.turns and len(self.labels) > 1:  # the stages saw each box on its own
+            found = found[turned_nms(found.outlines, found.scores, SAME_OBJECT, 1)]
+        order = best_first(found.outlines, found.scores)
         found = found[order[found.scores[order] >= least]]
         return evolve(found, scores=self.reported(found.scores)) if self.platt else found
 
     def files(self) -> dict[str, bytes]:
+        if any(isinstance(stage, FindAngle) for stage in self.stages):
+            raise SlideboxError("Save the model as it was trained, and give `turn` to `detect`.")
         later = {"stages": self.stages, "final_suppressor": self.final_suppressor}
         entries = [installed().entry(p.kind, p.name) for p in components_in([self.pipeline, later])]
         manifest = Manifest(

@@ -9,12 +9,12 @@ from PIL import Image
 from slidebox.images.contrast import INTEGER_WHITES, eight_bits
 from slidebox.images.opening import Source, file_header, read_raster
 from slidebox.images.range import RangedImage, to_eight_bits
-from slidebox.images.raster import TURNED, as_image
+from slidebox.images.raster import TURNED, LazyImage, as_image
 from slidebox.support.arrays import Array
 
 __all__ = ["TURNED", "ImageLike", "image_size", "read_header", "read_image", "viewable"]
 
-ImageLike: TypeAlias = Source | RangedImage
+ImageLike: TypeAlias = Source | RangedImage | LazyImage
 
 
 def read_image(image: ImageLike) -> Array:
@@ -23,6 +23,8 @@ def read_image(image: ImageLike) -> Array:
     if isinstance(image, RangedImage):
         pixel_range = image.pixel_range
         image = image.image
+    if isinstance(image, LazyImage):
+        return image.pixels()
     values, name, alpha, premultiplied = read_raster(image)
     pixels = to_eight_bits(values, name, pixel_range)
     # Alpha of one value is opaque, or a spare channel that says nothing.

@@ -4,16 +4,21 @@ Pyramid levels and training crops both come from `Picture.sample`, which is why 
 equals the scanned window.
 """
 
+import cmath
 import math
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import numpy as np
+from attrs import frozen
 
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.grey import as_grey
+from slidebox.images.raster import LazyImage, as_image
 from slidebox.kernels import lanes
-from slidebox.kernels.jit import kernel
+from slidebox.kernels.jit import inner_kernel, kernel
 from slidebox.kernels.resample import resample
+from slidebox.kernels.warp import warp
 from slidebox.support.arrays import Array, Indices, Planes, for_kernel
 
 Border: TypeAlias = Literal["edge", "reflect"]
@@ -23,6 +28,13 @@ class Picture:
     """An image and its halvings. Colour that is not wanted, or not really there, becomes grey."""
 
     def __init__(self, image: ImageLike, colour: bool = True) -> None:
+        self._unfilled: dict[int, tuple[Picture, TurnedImage]] = {}
+        if isinstance(image, TurnedImage):
+            # Turning is costly, and a scan for large objects never reads the finest halvings.
+            source, (self.width, self.height) = image.source(colour), image.size
+            self._make_room(source.channels)
+            self._unfilled = dict.fromkeys(range(len(self._octaves)), (source, image))
+            return
         pixels = read_image(image)
         self.height, self.width = pixels.shape[:2]
         planes = self._make_room(1 if pixels.ndim == 2 else pixels.shape[2])
@@ -66,10 +78,90 @@ class Picture:
     def samples(self, places: Array, size: tuple[int, int], border: Border = "edge") -> Array:
         """`sample` for each row of `places`, which is a corner and then a step."""
         places = for_kernel(places, np.float64).reshape(-1, 4)
+        if self._unfilled:
+            steps = np.abs(places[:, 2:]).min(axis=1)
+            for octave in {_octave(step, len(self._octaves)) for step in steps.tolist()}:
+                self._fill(octave)
         shape = len(places), self.channels, size[1], size[0]
         out = np.empty(math.prod(shape) + lanes.COUNT, np.uint8)  # written in whole vectors
         _sample_each(self._pixels, self._octaves, places, border == "reflect", out, shape)
         return np.ndarray(shape, np.uint8, out)
+
+    def sample_turned(self, middle: Array, step: float, angle: float, out: Array) -> None:
+        """Fill the planes `out` with what is around `middle`, so that `angle` becomes upright.
+
+        The angle is in degrees, anticlockwise on the screen. A pixel is `step` of ours wide.
+        """
+        octave = _octave(step, len(self._octaves))
+        along = cmath.rect(step / 2**octave, -math.radians(angle))
+        half = complex(out.shape[2] - 1, out.shape[1] - 1) / 2
+        origin = complex(*middle) / 2**octave - (0.5 + 0.5j) - along * half
+        warp(self._fill(octave), origin, along, out)
+
+    def _fill(self, octave: int) -> Planes:
+        """The planes of a halving. Threads that both make one write the same bytes."""
+        start, height, width = self._octaves[octave].tolist()
+        planes: Planes = np.ndarray((self.channels, height, width), np.uint8, self._pixels, start)
+        if waiting := self._unfilled.get(octave):
+            source, image = waiting
+            middle = image.to_source(np.array([width, height]) * 2**octave / 2)
+            source.sample_turned(middle, 2**octave, image.angle, planes)
+            self._unfilled.pop(octave, None)
+        return planes
+
+
+@frozen(eq=False)
+class TurnedImage(LazyImage):
+    """A view of an image in which what lay at `angle` is upright."""
+
+    source: Callable[[bool], Picture]
+    """Gives the image, with or without colour."""
+    source_size: tuple[int, int]
+    angle: float
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height that hold all of the image."""
+        turn, (width, height) = self._turn, self.source_size
+        cosine, sine = abs(turn.real), abs(turn.imag)
+        return round(width * cosine + height * sine), round(width * sine + height * cosine)
+
+    @property
+    def _turn(self) -> complex:
+        return cmath.rect(1, -math.radians(self.angle))
+
+    def to_source(self, points: Array) -> Array:
+        """Points (..., 2) of this view, in the image's pixels."""
+        return _about_middles(points, self.size, self._turn, self.source_size)
+
+    def from_source(self, points: Array) -> Array:
+        """The inverse of `to_source`."""
+        return _about_middles(points, self.source_size, 1 / self._turn, self.size)
+
+    def pixels(self) -> Array:
+        source = self.source(True)
+        pixels = np.empty((*self.size[::-1], source.channels), np.uint8)
+        source.sample_turned(
+            np.divide(self.source_size, 2), 1, self.angle, pixels.transpose(2, 0, 1)
+        )
+        return as_image(pixels)
+
+
+def _about_middles(
+    points: Array, old: tuple[int, int], turn: complex, new: tuple[int, int]
+) -> Array:
+    turned = (points @ (1, 1j) - complex(*old) / 2) * turn + complex(*new) / 2
+    return np.stack([turned.real, turned.imag], axis=-1)
+
+
+@inner_kernel
+def _octave(step: float, octaves: int) -> int:
+    """The smallest halving that is fine enough."""
+    octave = 0
+    # The slack gives the same halving to a step of 2 and to one a rounding error below.
+    while step > 2 - 1.4e-6 and octave < octaves - 1:
+        octave, step = octave + 1, step / 2
+    return octave
 
 
 @kernel
@@ -117,10 +209,8 @@ def _sample_each(
     _, channels, height, width = shape
     for index in range(len(places)):  # in order, since a last vector spills into the next
         x, y, step_x, step_y = places[index]
-        octave, shrink, finest = 0, 1.0, min(abs(step_x), abs(step_y))
-        # The slack gives the same halving to a step of 2 and to one a rounding error below.
-        while finest * shrink > 2 - 1.4e-6 and octave < len(octaves) - 1:
-            octave, shrink = octave + 1, shrink / 2
+        octave = _octave(min(abs(step_x), abs(step_y)), len(octaves))
+        shrink = 1 / (1 << octave)
         start, source_height, source_width = octaves[octave]
         resample(
             pixels[start:],

@@ -1,5 +1,6 @@
 """Pixels as a file or an array holds them, before they are brought to 8 bits."""
 
+from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,14 @@ class Bands(np.ndarray):
     `pixels.view(Bands)` tells RGB and near infrared from RGBA. `read_image` gives an image of more
     than three bands as this type, so that it can be read again.
     """
+
+
+class LazyImage(ABC):
+    """An image whose pixels are made only while they are needed."""
+
+    @abstractmethod
+    def pixels(self) -> Array:
+        """As `read_image` gives them."""
 
 
 class Raster(NamedTuple):

@@ -13,6 +13,7 @@ from slidebox.core.settings import Augmentation, Training
 from slidebox.core.suppressor import Suppressor
 from slidebox.data.source import Source
 from slidebox.detectors.stage import Stage
+from slidebox.detectors.turned_stages import upright_pipeline
 from slidebox.evaluation.protocol import Protocol
 from slidebox.support.errors import SlideboxError
 from slidebox.tables import structure, unstructure
@@ -150,7 +151,9 @@ class Spec(Pipeline):
             raise ParameterError("range", "must be the lower value and then the higher.")
         for index, stage in enumerate(self.stages):
             with under_key(f"stages[{index}]"):
-                stage.check(self.pipeline)
+                stage.check(
+                    self.pipeline if stage.takes_turned else upright_pipeline(self.pipeline)
+                )
 
     @property
     def pipeline(self) -> Pipeline:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from slidebox.boxes.aligned import boxes_around, centres, sizes
+from slidebox.boxes.aligned import boxes_around
+from slidebox.boxes.turned import split_turned
 from slidebox.core.sample import Sample
 from slidebox.core.settings import Augmentation
 from slidebox.core.training_data import TrainingData
@@ -34,17 +35,17 @@ def varied(
     picture: Picture, box: Array, window: Window, settings: Augmentation, rng: np.random.Generator
 ) -> tuple[Array, Boxes]:
     """A patch around the box that is turned, stretched and degraded, and the box in it."""
-    size = sizes(box[None])[0]
+    (middle,), (size,), (tilt,) = split_turned(box[None])
     step = size[1] / window.object[1] / DETAIL
     side = math.ceil(DETAIL * (math.hypot(*window.size) + 16))
-    corner = centres(box[None])[0] - step * side / 2
+    corner = middle - step * side / 2
     planes = picture.sample(tuple(corner), (step, step), (side, side))
     layers = [Image.fromarray(plane) for plane in planes]  # Pillow has no mode for many bands
     layers = [Image.merge("RGB", layers)] if len(layers) == 3 else layers
 
     # Only the window and some context are warped; the square is there to turn them in.
     out = np.minimum(np.ceil(DETAIL * (np.array(window.size) + 32)), side).astype(int)
-    angle = math.radians(settings.rotation) * rng.uniform(-1, 1)
+    angle = math.radians(settings.rotation) * rng.uniform(-1, 1) - math.radians(tilt)
     turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
     matrix = turn * ((1 + settings.stretch) ** rng.uniform(-1, 1), 1)
     affine = np.column_stack([matrix, side / 2 - matrix @ out / 2]).ravel().tolist()

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from slidebox.boxes.aligned import boxes_around, centres, sizes
-from slidebox.boxes.geometry import UPRIGHT
 from slidebox.core.crops import in_context
 from slidebox.core.sample import Sample
 from slidebox.core.training_data import TrainingData
@@ -38,7 +37,7 @@ def augment_negatives(data: TrainingData, parts: Iterable[Negatives]) -> Iterato
         image = training_image(data, data.samples[part.image], part.image)
         picture, count = Picture(image), len(part.boxes)
         # A jittered positive has its seam off the window's edge, so the cut is jittered here.
-        cuts = UPRIGHT.jitter(part.boxes, training.shift, training.zoom, rng)
+        cuts = data.pipeline.scanner.geometry.jitter(part.boxes, training.shift, training.zoom, rng)
         still = rng.random(count) >= moved_share
         cuts[still] = part.boxes[still]
         cut, vary = rng.random(count) < cut_share, rng.random(count) < varied_share

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from attrs import evolve
 
+from slidebox.core.crops import in_context
 from slidebox.core.sample import Sample, object_classes
 from slidebox.core.training_data import TrainingData
 from slidebox.detectors.stage import Stage, StageData
@@ -23,6 +24,7 @@ from slidebox.support.progress import log
 from slidebox.tables import unstructure
 from slidebox.training.groups import folds_of, grouped, held_out
 from slidebox.training.loop import FitResult, bootstrap
+from slidebox.training.straighten import upright_stage_data
 from slidebox.training.threshold import set_operating_point
 
 
@@ -138,7 +140,11 @@ def _fit_detector(
         predictions = predict(detector, validation, data.jobs, "Validating", protocols)
         return assess(predictions, protocols[:1])
 
-    scan = bootstrap(data.with_fitted_parts(), None, validate if validation else None, spec.search)
+    fitted = data.with_fitted_parts()
+    if spec.scanner.geometry.turns:
+        posed = spec.scanner.posed([in_context(sample, spec.window) for sample in data.samples])
+        data, fitted = evolve(data, samples=posed), evolve(fitted, samples=posed)
+    scan = bootstrap(fitted, None, validate if validation else None, spec.search)
     if not spec.stages:
         return scan
     images, boxes = scan.negatives
@@ -167,4 +173,7 @@ def _with_stage(stage: Stage, data: StageData) -> StagedDetector:
     detector = data.detector
     if not stage.keeps_scores and not detector.rescores:
         detector = evolve(detector, cut=stage.cut(data))
-    return evolve(detector, stages=(*detector.stages, stage.fit(evolve(data, detector=detector))))
+    data = evolve(data, detector=detector)
+    if detector.geometry.turns and not stage.takes_turned:
+        data = upright_stage_data(data)
+    return evolve(detector, stages=(*detector.stages, stage.fit(data)))

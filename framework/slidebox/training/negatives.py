@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
-from slidebox.boxes.aligned import iou
+from slidebox.boxes.geometry import geometry_of
 from slidebox.core.classifier import Scorer
 from slidebox.core.features import Rows
 from slidebox.core.sample import Sample
@@ -168,7 +168,9 @@ def _merged(first: Negatives, second: Negatives, spacing: float, cap: int) -> Ne
 
 def _spaced(ranked: Boxes, spacing: float) -> Mask:
     """Which boxes to keep, best first, so that no two overlap by more than `spacing`."""
-    return np.ones(len(ranked), np.bool_) if spacing == 1 else _apart(iou(ranked, ranked) > spacing)
+    if spacing == 1:
+        return np.ones(len(ranked), np.bool_)
+    return _apart(geometry_of(ranked).overlap(ranked, ranked) > spacing)
 
 
 @kernel

@@ -3,8 +3,9 @@
 from slidebox import Component, hookimpl
 from slidebox_plugins.scanners.pyramid import Pyramid
 from slidebox_plugins.scanners.sliding_box import SlidingBox
+from slidebox_plugins.scanners.turning import Turning
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Pyramid, SlidingBox]
+    return [Pyramid, SlidingBox, Turning]

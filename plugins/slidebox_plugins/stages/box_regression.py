@@ -26,12 +26,21 @@ LARGEST_MOVE = 0.3
 
 @frozen(kw_only=True)
 class BoxRegression(FeatureStage):
-    """Moves and resizes each box, by ridge regression on the features of misplaced boxes."""
+    """Moves and resizes each box, by ridge regression on the features of misplaced boxes.
+
+    After a scan over angles, it also turns the box.
+    """
 
     name = "box-regression"
     keeps_scores = True
 
     regression: AffineMap | None = learned()
+
+    @property
+    def takes_turned(self) -> bool:
+        if self.regression:  # it has learned the angle too, if the scan turned
+            return self.regression.width > 3
+        return self.scanner is None or self.scanner.geometry.turns
 
     def check(self, pipeline: Pipeline) -> None:
         super().check(pipeline)
@@ -79,6 +88,6 @@ class BoxRegression(FeatureStage):
 
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
         assert self.regression, "it is not fitted"
-        moves = self.per_box(self.regression.apply, found.boxes, scanned)
-        boxes = found.geometry.moved(found.boxes, moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
+        moves = self.per_box(self.regression.apply, found.outlines, scanned)
+        boxes = found.geometry.moved(found.outlines, moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
         return evolve(found, boxes=boxes)

@@ -1,0 +1,92 @@
+"""Stages after a scan over angles."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import evolve, frozen
+
+from slidebox.boxes.geometry import UPRIGHT
+from slidebox.boxes.turned import split_turned, wrap_angles
+from slidebox.core.classifier import Scorer
+from slidebox.core.detections import Detections
+from slidebox.core.features import Rows
+from slidebox.core.mosaic import Mosaic
+from slidebox.core.pipeline import Pipeline
+from slidebox.core.turning import TurningScanner, are_inside
+from slidebox.detectors.stage import ScannedImage, Stage
+from slidebox.images.decode import read_image
+from slidebox.support.arrays import Array, Boxes
+from slidebox.support.parallel import shared_map
+
+USUAL_PIXELS = 640 * 480
+CANDIDATES = 100
+"""How many of the scan's doubtful boxes go on, in so many pixels."""
+CONTEXT, DETAIL, BATCH = 2.0, 96, 256
+"""A tile is so many times its box, which is shrunk to about so many pixels if it has more."""
+SHARPNESS = 3.0
+
+
+def shortlist(found: Detections, scanned: ScannedImage, sure: float) -> Detections:
+    """Of the boxes in the image, those that reach `sure` and the best of the others."""
+    height, width = read_image(scanned.image).shape[:2]
+    found = found[are_inside(found.outlines, width, height)].ranked()
+    doubtful = round(CANDIDATES * max(1, width * height / USUAL_PIXELS))
+    return found[: np.count_nonzero(found.scores >= sure) + doubtful]
+
+
+def upright_pipeline(pipeline: Pipeline) -> Pipeline:
+    """The parts as a stage that knows no angles sees them."""
+    scanner = pipeline.scanner
+    return (
+        evolve(pipeline, scanner=scanner.scanner)
+        if isinstance(scanner, TurningScanner)
+        else pipeline
+    )
+
+
+def apply_upright(stages: Sequence[Stage], found: Detections, scanned: ScannedImage) -> Detections:
+    """What stages that know no angles make of the boxes, when each is cut out upright."""
+    pipeline, parts = upright_pipeline(scanned.pipeline), [found[:0]]
+    for start in range(0, len(found), BATCH):
+        some = found[start : start + BATCH]
+        sides = split_turned(some.outlines)[1]
+        steps = np.maximum(np.sqrt(sides.prod(axis=1)) / DETAIL, 1)
+        extents = (CONTEXT - 0.5) * sides + 0.5 * sides.max(axis=1, keepdims=True)
+        mosaic = Mosaic.of(scanned.picture, some.outlines, steps, extents / steps[:, None] + 8)
+        upright = Detections(mosaic.boxes, some.scores, some.labels, UPRIGHT)
+        tiled = ScannedImage(mosaic.image, pipeline, scanned.threads)
+        for stage in stages:
+            upright = stage.apply(upright, tiled) if len(upright) else upright
+        parts.append(
+            evolve(upright, boxes=mosaic.to_source(upright.boxes), geometry=found.geometry)
+        )
+    return Detections.joined(parts)
+
+
+@frozen(kw_only=True)
+class FindAngle(Stage):
+    """Finds each box's angle as the one that the scan's classifier likes best, with no training."""
+
+    name = "find-angle"
+    takes_turned = True
+
+    scorer: Scorer
+    reach: float
+    """How far to look each way, in degrees."""
+
+    def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
+        offsets, scene = np.linspace(-self.reach, self.reach, 5), scanned.scene()
+
+        def scores_of(boxes: Boxes) -> Array:
+            copies = boxes.repeat(len(offsets), axis=0)
+            copies[:, 4] += np.tile(offsets, len(boxes))
+            return self.scorer.score(Rows(scene.rows(copies))).reshape(-1, len(offsets))
+
+        batches = np.array_split(found.outlines, len(found) // 32 + 1)
+        scores = np.vstack(shared_map(scores_of, batches, scanned.threads)).clip(self.scorer.floor)
+        # A classifier tolerates some tilt, so the middle of its peak tells more than the top.
+        best, span = scores.max(axis=1), np.ptp(scores, axis=1, keepdims=True) + 1e-9
+        weights = np.exp(SHARPNESS * (scores - best[:, None]) / span)
+        boxes = found.outlines.copy()
+        boxes[:, 4] = wrap_angles(boxes[:, 4] + weights @ offsets / weights.sum(axis=1))
+        return evolve(found, boxes=boxes, scores=np.maximum(found.scores, best))
