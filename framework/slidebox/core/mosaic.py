@@ -7,7 +7,7 @@ from slidebox.boxes.aligned import boxes_around, centres, sizes
 from slidebox.boxes.turned import rotate, split_turned, turned_boxes
 from slidebox.images.picture import Picture
 from slidebox.images.raster import as_image
-from slidebox.support.arrays import Array, Boxes, Indices
+from slidebox.support.arrays import Array, Boxes, Indices, as_numbers
 
 WIDTH = 1024
 
@@ -34,8 +34,9 @@ class Mosaic:
         planes = pixels.transpose(2, 0, 1)
         for (x1, y1, x2, y2), *place in zip(tiles.tolist(), middles, steps, angles, strict=True):
             picture.sample_turned(place[0], place[1], place[2], planes[:, y1:y2, x1:x2])
-        boxes = boxes_around(centres(tiles), sides / steps[:, None])
-        return cls(as_image(pixels), tiles, boxes, turned, steps)
+        places = as_numbers(tiles)
+        boxes = boxes_around(centres(places), sides / steps[:, None])
+        return cls(as_image(pixels), places, boxes, turned, steps)
 
     def to_source(self, boxes: Boxes) -> Boxes:
         """Boxes in `image`, as turned boxes in the source. Each goes by the tile nearest to it."""

@@ -76,6 +76,11 @@ class Sample:
         return self.boxes[~self.ignored]
 
     @property
+    def outlines(self) -> Boxes:
+        """`objects`, as turned boxes if the labels have angles."""
+        return self.objects if self.turned is None else self.turned[~self.ignored]
+
+    @property
     def object_labels(self) -> Array:
         """The class of each of `objects`."""
         return self.labels[~self.ignored]

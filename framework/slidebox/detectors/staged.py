@@ -141,7 +141,7 @@ class StagedDetector(Detector):
         if not degrees:
             return self
         scanner = TurningScanner(scanner=scanner, degrees=degrees)
-        first = FindAngle(scorer=self.window_scorer, reach=min(scanner.step / 2, degrees))
+        first = FindAngle(scorer=self.window_scorer, reach=min(0.75 * scanner.step, degrees))
         # With no cut, since an object between two angles scores low until it is upright.
         pipeline = evolve(self.pipeline, scanner=scanner)
         return evolve(self, pipeline=pipeline, stages=(first, *self.stages), cut=None)

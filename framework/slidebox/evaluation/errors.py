@@ -8,6 +8,7 @@ import numpy as np
 
 from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
+from slidebox.evaluation.matching import comparable
 from slidebox.evaluation.protocol import Predictions, Protocol
 from slidebox.support.arrays import Array, Mask
 
@@ -48,7 +49,8 @@ def findings(predictions: Predictions, protocol: Protocol) -> Iterator[Finding]:
         matches = protocol.judge(sample, everything, predictions.classes)
         kept = (everything.scores >= predictions.threshold) & ~matches.ignored
         found, truth = everything[kept], matches.truth[kept]
-        overlaps = sample.geometry.overlap(found.boxes, sample.objects)
+        alike, boxes = comparable(sample, found)
+        overlaps = alike.geometry.overlap(boxes, alike.objects)
         missed = ~np.isin(np.arange(len(sample.objects)), truth)
         for index, one in enumerate(found):
             outcome, near = Outcome.HIT, int(truth[index])

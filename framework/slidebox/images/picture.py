@@ -7,6 +7,7 @@ equals the scanned window.
 import cmath
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -118,6 +119,12 @@ class TurnedImage(LazyImage):
     """Gives the image, with or without colour."""
     source_size: tuple[int, int]
     angle: float
+
+    @classmethod
+    def of(cls, image: ImageLike, angle: float) -> "TurnedImage":
+        """One that keeps no pixels, and reads the image whenever it is itself read."""
+        height, width = read_image(image).shape[:2]
+        return cls(partial(Picture, image), (width, height), angle)
 
     @property
     def size(self) -> tuple[int, int]:

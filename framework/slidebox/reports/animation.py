@@ -65,7 +65,7 @@ def _best_region(run: RunResult, sample: Sample) -> tuple[Boxes, Array]:
         for region in run.detector.open(sample.image).scene().regions(None, None):
             windows = region()
             scores = run.detector.reported(run.detector.window_scorer.score(windows.features))
-            yield windows.boxes(np.arange(len(scores))), scores
+            yield run.detector.geometry.bounds(windows.boxes(np.arange(len(scores)))), scores
 
     def merit(region: tuple[Boxes, Array]) -> float:
         on_object = (iou(region[0], sample.objects) > 0.5).any(axis=1)

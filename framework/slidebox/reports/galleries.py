@@ -27,7 +27,7 @@ def detections(run: RunResult) -> Iterator[Block]:
         matches, kept = run.judge(sample, found), found.scores >= run.detector.threshold
         for cases, mask in ((hits, matches.hits), (false_alarms, matches.false_alarms)):
             cases += [
-                Case(found.scores[i], sample, found.boxes[i], sample.objects)
+                Case(found.scores[i], sample, found.outlines[i], sample.outlines)
                 for i in np.flatnonzero(mask & kept)
             ]
     yield Text(
@@ -85,10 +85,10 @@ def _pairs(run: RunResult) -> Iterator[tuple[Sample, Detections]]:
 
 def _missed(run: RunResult, sample: Sample, found: Detections) -> list[Case]:
     matches, threshold = run.judge(sample, found), run.detector.threshold
-    scores, kept = np.full(len(sample.objects), -np.inf), found.boxes[found.scores >= threshold]
+    scores, kept = np.full(len(sample.objects), -np.inf), found.outlines[found.scores >= threshold]
     scores[matches.truth[matches.hits]] = found.scores[matches.hits]
     missed = np.flatnonzero(scores < threshold)
-    return [Case(scores[index], sample, sample.objects[index], kept) for index in missed]
+    return [Case(scores[index], sample, sample.outlines[index], kept) for index in missed]
 
 
 def _thumbnails(run: RunResult, cases: list[Case], colour: str, others: str) -> list[Thumbnail]:

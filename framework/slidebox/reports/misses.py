@@ -3,9 +3,10 @@
 from enum import Enum
 
 import numpy as np
-from attrs import evolve
 
 from slidebox.boxes.aligned import boxes_around, centres, intersections, sizes
+from slidebox.boxes.geometry import geometry_of
+from slidebox.boxes.turned import split_turned
 from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
 from slidebox.detectors.staged import StagedDetector
@@ -40,21 +41,31 @@ def reasons(
     """For each of the `missed` objects. `kept` are the detections above the threshold."""
     if sample.crop:
         return [Reason.LOW_SCORE] * len(missed)
+    turns = detector.geometry.turns and sample.turned is not None
+    if not turns:
+        kept, missed = (geometry_of(boxes).bounds(boxes) for boxes in (kept, missed))
     # Only the scanner knows where it looks, and this is its cheap way of telling.
     probes = detector.open(sample.image).scene().random_boxes(PROBES, np.random.default_rng(0))
-    heights = sizes(probes)[:, 1]
+    heights = sizes(probes[:, :4])[:, 1]
     # Scanning again is the costly part, and is needless with no detection near to give way to.
-    crowded = intersections(boxes_around(centres(missed), 1.5 * sizes(missed)), kept).any()
+    around = geometry_of(missed).bounds(missed)
+    near = boxes_around(centres(around), 1.5 * sizes(around))
+    crowded = intersections(near, geometry_of(kept).bounds(kept)).any()
     passed = detector.scan(sample.image, threads=1)[0] if crowded else kept[:0]
 
     def any_hit(boxes: Boxes, box: Boxes) -> bool:
-        alone = evolve(sample, boxes=box, labels=[""], ignored=[False])
+        alone = Sample(sample.name, sample.image, box)
         found = Detections(boxes, np.zeros(len(boxes)), np.full(len(boxes), detector.label))
         return bool(protocol.match(alone, found).hits.any())
 
     def reason(box: Boxes) -> Reason:
         if any_hit(passed, box):
             return Reason.SUPPRESSED
+        if turns:  # along its own sides, with the long one as the window has it
+            middle, sides, _ = split_turned(box)
+            box = boxes_around(
+                middle, np.sort(sides)[:, np.argsort(detector.pipeline.window.object)]
+            )
         if sizes(box)[0, 1] * SIZE_SLACK < heights.min(initial=np.inf):
             return Reason.TOO_SMALL
         if sizes(box)[0, 1] > SIZE_SLACK * heights.max():

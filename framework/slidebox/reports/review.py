@@ -126,11 +126,11 @@ def _case(each: Finding) -> Case:
     sample = each.sample
     if each.detection is None:
         label = str(sample.object_labels[each.object])
-        return Case(each.score, sample, sample.objects[each.object], each.found.boxes, label)
-    box, _, note = each.found[each.detection]
+        return Case(each.score, sample, sample.outlines[each.object], each.found.outlines, label)
+    box, note = each.found.outlines[each.detection], each.found[each.detection].label
     if each.outcome is Outcome.WRONG_CLASS:
         note += f", labelled {sample.object_labels[each.object]}"
-    return Case(each.score, sample, box, sample.objects, note)
+    return Case(each.score, sample, box, sample.outlines, note)
 
 
 def _is_measured(review: Review) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ImageDraw
 
 from slidebox.boxes.aligned import centres, sizes
+from slidebox.boxes.geometry import TURNED, UPRIGHT, geometry_of
 from slidebox.core.sample import Sample
 from slidebox.reports.blocks import Thumbnail, encoded
 from slidebox.reports.drawing import cut_out
@@ -39,12 +40,16 @@ def thumbnails(
 
     def thumbnail(case: Case) -> Thumbnail:
         # All of one shape, so that they line up and an odd box looks odd.
-        view = frame * (sizes(case.box[None])[0] / shape).max()
-        corner, step = centres(case.box[None])[0] - view / 2, view.max() / SIDE
+        around = geometry_of(case.box[None]).bounds(case.box[None])
+        view = frame * (sizes(around)[0] / shape).max()
+        corner, step = centres(around)[0] - view / 2, view.max() / SIDE
         image = cut_out(case.sample.image, corner, view, step)
         for boxes, outline, line in ((case.others, colours[1], 2), (case.box[None], colours[0], 3)):
-            for box in (boxes - np.tile(corner, 2)) / step:
-                ImageDraw.Draw(image).rectangle(box.tolist(), outline=outline, width=line)
+            shown = np.hstack([(boxes[:, :4] - np.tile(corner, 2)) / step, boxes[:, 4:]])
+            for box in shown.tolist():
+                (TURNED if len(box) > 4 else UPRIGHT).outline(
+                    ImageDraw.Draw(image), box, outline, line
+                )
         score = f"{case.score:.2f}" if np.isfinite(case.score) else "not found"
         return Thumbnail(encoded(image, "JPEG"), f"{case.note} {score}".strip(), case.sample.name)
 

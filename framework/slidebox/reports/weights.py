@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from slidebox.boxes.aligned import centres, sizes
+from slidebox.boxes.turned import split_turned
 from slidebox.core.crops import in_context
 from slidebox.core.reducer import AffineMap
+from slidebox.images.picture import TurnedImage
 from slidebox.reports.blocks import Block, Plot, Strip, Text, encoded
 from slidebox.reports.drawing import cut_out
 from slidebox.reports.result import RunResult
@@ -65,11 +66,15 @@ def _example(run: RunResult) -> tuple[Image.Image, Floats]:
     window, scored = run.spec.window, []
     for sample in [s for s in run.predictions.samples if len(s.objects)][:CANDIDATES]:
         sample = in_context(sample, window, run.detector.pixel_range)
+        (sample,) = run.detector.pipeline.scanner.posed([sample])
         scores = run.detector.score_boxes(sample.image, sample.objects)
         scored.append((scores.max(), sample.image, sample.objects[[scores.argmax()]]))
     _, image, box = max(scored, key=lambda each: each[0])
-    view = np.multiply(window.size, sizes(box)[0, 1] / window.object[1])
-    patch = cut_out(image, centres(box)[0] - view / 2, view, view[0] / (WIDTH / 2))
+    (middle,), (sides,), (angle,) = split_turned(box)
+    view = np.multiply(window.size, sides[1] / window.object[1])
+    upright = TurnedImage.of(image, angle)
+    corner = upright.from_source(middle) - view / 2
+    patch = cut_out(upright if angle else image, corner, view, view[0] / (WIDTH / 2))
     return patch, run.detector.open(image).scene().rows(box)[0]
 
 

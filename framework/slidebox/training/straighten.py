@@ -1,7 +1,6 @@
 """Turned objects as upright ones, for the parts and recipes that know no angles."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 from attrs import evolve
@@ -12,8 +11,7 @@ from slidebox.boxes.turned import bounds_of, split_turned, turned_boxes, wrap_an
 from slidebox.core.sample import Sample
 from slidebox.detectors.stage import StageData
 from slidebox.detectors.turned_stages import upright_pipeline
-from slidebox.images.decode import read_image
-from slidebox.images.picture import Picture, TurnedImage
+from slidebox.images.picture import TurnedImage
 from slidebox.support.parallel import ordered_map
 
 UPRIGHT_WITHIN, WRONG_FROM = 4.0, 40.0
@@ -26,17 +24,16 @@ def straightened(samples: Sequence[Sample], period: float, seed: int = 0) -> lis
     rng, each = np.random.default_rng(seed), -(-LEAST_RANDOM_VIEWS // max(len(samples), 1))
 
     def views(index: int, sample: Sample) -> Iterator[Sample]:
-        size, angles = read_image(sample.image).shape[1::-1], sample.objects[:, 4]
+        plain, angles = TurnedImage.of(sample.image, 0), sample.objects[:, 4]
         sample = evolve(sample, group=index) if sample.group is None else sample
         chosen = []
         while len(angles):
             near = abs(apart := wrap_angles(angles - angles[0], period)) <= UPRIGHT_WITHIN
-            half_turns = period * rng.integers(round(360 / period))
-            chosen.append(angles[0] + apart[near].mean().clip(-1, 1) + half_turns)
+            alike = period * rng.integers(round(360 / period))
+            chosen.append(angles[0] + apart[near].mean().clip(-1, 1) + alike)
             angles = angles[~near]
         for angle in [*chosen, *rng.uniform(-180, 180, each if sample.background else 0)]:
-            view = TurnedImage(partial(Picture, sample.image), (size[0], size[1]), float(angle))
-            yield _seen_in(view, sample, period)
+            yield _seen_in(evolve(plain, angle=float(angle)), sample, period)
 
     return [view for index, sample in enumerate(samples) for view in views(index, sample)]
 

@@ -72,7 +72,7 @@ def test_an_upright_model_finds_an_object_at_any_angle(upright, angle):
 
 def test_the_search_keeps_to_the_angles_asked_for(upright):
     assert_found(upright.detect(arrow_scene(50, -25).image, turn=30), arrow_scene(50, -25), 8)
-    assert (abs(upright.detect(arrow_scene(50, 90).image, -1, turn=30).angles) <= 35).all()
+    assert (abs(upright.detect(arrow_scene(50, 90).image, -1, turn=30).angles) <= 45).all()
     assert upright.detect(arrow_scene(50).image, turn=0).angles is None
     assert upright.detect(np.zeros((1, 1), np.uint8), turn=180).corners.shape == (0, 4, 2)
     for turn in (-1, 181, float("nan")):
@@ -114,6 +114,24 @@ def test_a_scan_over_angles_learns_from_turned_labels_and_is_saved(tmp_path):
     ).save(tmp_path / "a.slidebox")
     sample, detector = arrow_scene(50, 104), slidebox.load(tmp_path / "a.slidebox")
     assert_found(detector.detect(sample.image), sample, 5)
+
+
+def test_a_run_on_turned_labels_writes_its_report(tmp_path):
+    for seed in range(16):
+        sample = arrow_scene(seed, 1 + 47.0 * seed)
+        Image.fromarray(sample.image).save(tmp_path / f"{seed}.png")
+        corners = " ".join(map(str, corners_of(sample.turned + 9 * (seed % 4 == 0)).ravel()))
+        (tmp_path / f"{seed}.txt").write_text(f"{corners} arrow 0")
+    spec = toy_spec(
+        window={"size": [32, 48], "object": [24, 40]},
+        scanner={"name": "turning", "scanner": {"name": "pyramid", "scale_step": 1.15}},
+        data={"train": [{"path": str(tmp_path)}], "validation": 0.5},
+        threshold={"rule": "cost", "miss_cost": 0.01},
+        report={"extras": ["animation"]},
+    )
+    slidebox.run(spec, tmp_path / "out")
+    assert "Best hits" in (tmp_path / "out/report.html").read_text()
+    assert '"corners"' in (tmp_path / "out/detections.jsonl").read_text()
 
 
 def test_the_angle_of_a_long_object_is_told_from_its_upright_box():
