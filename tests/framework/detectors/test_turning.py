@@ -129,7 +129,7 @@ def test_a_run_on_turned_labels_writes_its_report(tmp_path):
         threshold={"rule": "cost", "miss_cost": 0.01},
         report={"extras": ["animation"]},
     )
-    slidebox.run(spec, tmp_path / "out")
+    slidebox.run(spec, out=tmp_path / "out")
     assert "Best hits" in (tmp_path / "out/report.html").read_text()
     assert '"corners"' in (tmp_path / "out/detections.jsonl").read_text()
 
