@@ -8,7 +8,9 @@ import pytest
 from hypothesis import settings
 
 import slidebox
+from networks import generated_backbone
 from slidebox.cli.app import main
+from slidebox_plugins.networks import pretrained
 from toys import toy_training
 
 # Kernels compile inside the first example, so no deadline.
@@ -16,6 +18,24 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 QUICKSTART = Path(__file__).parents[1] / "experiments" / "quickstart.toml"
+
+
+REAL = {"weights_file": pretrained.weights_file, "_built": pretrained._built}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def generated_backbones():
+    """Tests download nothing: each named backbone is a thin one with random weights."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pretrained, "weights_file", lambda name, folder: None)
+        patch.setattr(pretrained, "_built", lambda name, path: generated_backbone(name))
+        yield
+
+
+@pytest.fixture
+def real_backbones(monkeypatch):
+    for name, function in REAL.items():
+        monkeypatch.setattr(pretrained, name, function)
 
 
 @pytest.fixture(scope="session")

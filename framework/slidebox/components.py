@@ -8,6 +8,7 @@ from slidebox.core.crops import in_context as in_context
 from slidebox.core.features import Addressed as Addressed
 from slidebox.core.features import Shape as Shape
 from slidebox.core.learner import Learner as Learner
+from slidebox.core.patches import describe_patches as describe_patches
 from slidebox.core.platt import PlattScaling as PlattScaling
 from slidebox.core.reducer import fit_scorer as fit_scorer
 from slidebox.core.reducer import joined_scorer as joined_scorer
@@ -24,7 +25,6 @@ from slidebox.detectors.stage import ScannedImage as ScannedImage
 from slidebox.detectors.stage import StageData as StageData
 from slidebox.detectors.staged import StagedDetector as StagedDetector
 from slidebox.planning.recipe import Recipe as Recipe
-from slidebox.planning.recipe import are_few as are_few
 from slidebox.specs.alone import pipeline_around as pipeline_around
 from slidebox.support.arrays import Mask as Mask
 from slidebox.support.arrays import for_kernel as for_kernel

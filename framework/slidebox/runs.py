@@ -79,7 +79,7 @@ def read_data(spec: Spec, folder: Path) -> RunData:
         raise SlideboxError("data.train: the spec names no training data.")
     training, test = read_sources(spec.data.train, folder), read_sources(spec.data.test, folder)
     asked = [spec.data.label] if isinstance(spec.data.label, str) else list(spec.data.label or ())
-    if any(stage.names_classes for stage in spec.stages):
+    if spec.names_classes:
         labels = [choose_label(training, name) for name in asked] or class_names(training)
         labels = labels or ["object"]
     elif len(asked) > 1:

@@ -14,7 +14,7 @@ from slidebox.support.escaping import printable
 from slidebox.support.words import counted
 
 if TYPE_CHECKING:
-    from slidebox.planning.fitting import Fitted
+    from slidebox.planning.selection import TrainedScan
 
 app = Typer()
 
@@ -28,49 +28,52 @@ def train(
     ] = None,
     split: Split = None,
     spec: Annotated[Path | None, Option(help="Train by this spec, and choose nothing.")] = None,
+    classical: Annotated[
+        bool, Option("--classical", help="Use no pretrained network, and download nothing.")
+    ] = False,
+    partial: Annotated[
+        bool, Option("--partial", help="Only some of the objects in the images have a box.")
+    ] = False,
     range: Range = None,
     jobs: Jobs = None,
 ) -> None:
     """Train a detector on labelled images, with settings chosen from the labels."""
-    learned = slidebox.train(labels, output, label or (), split, spec, jobs, range)
+    learned = slidebox.train(
+        labels, output, label or (), split, spec, jobs, range, classical, partial
+    )
     for part, file in zip_longest(learned.parts, learned.spec_files):
-        print(printable(part.detector.label))
+        print(printable(", ".join(part.detector.labels)))
         for name, text in {**_choices(part), **_figures(part), "Spec": str(file or spec)}.items():
             print(f"  {name:<11}{printable(text)}")
     print(f"Model: {printable(str(output))}")
-    if len(learned.parts) > 1:
+    if isinstance(learned.detector, slidebox.Ensemble) and learned.detector.margins:
         print("Its scores are margins over these thresholds, so its own threshold is 0.")
 
 
-def _choices(part: Fitted) -> dict[str, str]:
-    spec, training = part.spec, part.spec.training
-    scanner = slidebox.components.unstructure(spec.scanner)
-    least, most = scanner.get("min_size"), scanner.get("max_size")
-    copies = f"{training.jitter} varied copies of each box" if training.jitter else "no copies"
+def _choices(part: TrainedScan) -> dict[str, str]:
+    spec, detector = part.spec, part.detector
+    method = f"{spec.descriptor.name} and {spec.classifier.name}"
+    method += "".join(f", then {stage.name}" for stage in spec.stages)
     return {
+        "Method": f"{part.recipe.name}: {method}" if part.recipe else method,
         "Window": "{}x{}, around an object of {:g}x{:g}".format(
             *spec.window.size, *spec.window.object
         ),
-        "Sizes": f"{least:.0f} to {most:.0f} px tall"
-        if least and most
-        else "as the window, and up",
-        "Method": f"{spec.descriptor.name} and {spec.classifier.name}"
-        + "".join(f", then {stage.name}" for stage in spec.stages),
-        "Positives": f"{copies}, {'also' if training.mirror else 'not'} mirrored",
-        "Negatives": f"up to {training.max_negatives}, with {training.rounds} rounds of mining",
-        "Threshold": f"{part.detector.threshold:.2f}",
+        **(part.recipe.describe(detector) if part.recipe else {}),
+        "Threshold": f"{detector.threshold:.2f}" + (", a probability" if detector.platt else ""),
     }
 
 
-def _figures(part: Fitted) -> dict[str, str]:
-    if not (metrics := part.metrics):
-        return {"Held back": "nothing, so it is not measured; label more images"}
-    headline = part.spec.evaluation.protocols[0].headline
+def _figures(part: TrainedScan) -> dict[str, str]:
+    if not part.validation:
+        return {"Held back": "nothing, so it is not measured"}
+    metrics, headline = part.validation.metrics, part.validation.protocol.headline
     images, objects = (counted(int(metrics[f"{noun}s"]), noun) for noun in ("image", "object"))
-    turns = f", in {part.folds} turns" if part.folds > 1 else ""
-    turns += "; then trained on all" if part.folds else ""
+    precision, recall = (
+        metrics.get(f"pooled_{key}", metrics[key]) for key in ("precision", "recall")
+    )
     return {
-        "Held back": f"{images} with {objects}{turns}",
+        "Held back": f"{images} with {objects}" + ("; then trained on all" if part.recipe else ""),
         "On those": f"{'AP' if headline == 'ap' else headline} {metrics[headline]:.3f}; at the "
-        f"threshold, precision {metrics['precision']:.2f} and recall {metrics['recall']:.2f}",
+        f"threshold, precision {precision:.2f} and recall {recall:.2f}",
     }

@@ -1,11 +1,13 @@
 """`slidebox train`: labelled images in, a model out, with no choice to make."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve, frozen
 
+from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample, object_classes
 from slidebox.data.source import Source
 from slidebox.data.sources import (
@@ -18,17 +20,22 @@ from slidebox.data.sources import (
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.ensemble import Ensemble
 from slidebox.detectors.staged import StagedDetector
-from slidebox.evaluation.assessment import require_objects
+from slidebox.evaluation.assessment import Assessment, assess, require_objects
+from slidebox.evaluation.protocol import Predictions
 from slidebox.models.archive import claim_model
-from slidebox.planning.fitting import Fitted, fit_on_all, fit_once
-from slidebox.planning.plan import plan
+from slidebox.planning.partial import without_unlabelled
+from slidebox.planning.plan import Subset, subsets
+from slidebox.planning.selection import TrainedScan, candidates, train_best, validation_folds
 from slidebox.planning.spec_files import claim_spec, spec_paths, stamped
 from slidebox.runs import check_images
 from slidebox.specs.files import SpecLike, load_spec
+from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
 from slidebox.support.outputs import require_writable, write_whole
+from slidebox.support.parallel import thread_count
 from slidebox.support.progress import log
+from slidebox.training.fit import fit
 
 
 @frozen
@@ -36,8 +43,10 @@ class TrainedModel:
     """What `train` made."""
 
     detector: Detector
-    parts: list[Fitted]
-    """One for each class and shape."""
+    validation: Assessment | None
+    """Of held-out images, by detectors that had not seen them; None if nothing was held out."""
+    parts: list[TrainedScan]
+    """One for each scan."""
     spec_files: list[Path]
     """The spec of each part, if they were chosen here and a model was written."""
 
@@ -50,10 +59,41 @@ def train(
     spec: SpecLike | None = None,
     jobs: int | None = None,
     range: tuple[float, float] | None = None,
+    classical: bool = False,
+    partial: bool = False,
 ) -> TrainedModel:
-    """Train one model for `classes`, by default all. It goes to `out`, with its specs beside it.
+    """Train one model on labelled images, by the method that validates best on them.
 
-    A `spec` replaces all that would be chosen from the labels. Its own sources are not used.
+    Parameters
+    ----------
+    labels
+        A label file or folder in any known format, or one image of the object alone.
+    out
+        Where to write the model. Its spec goes beside it.
+    classes
+        Those to detect; all by default. The others are background.
+    split
+        One of the data set's own. By default all but one that is named test.
+    spec
+        Replaces all that would be chosen from the labels. Its own sources are not used.
+    jobs
+        Threads; all cores by default.
+    range
+        The values that deep images show as black and as white; measured by default.
+    classical
+        Use no pretrained network, and so download nothing.
+    partial
+        Only some of the objects in the images have a box.
+
+    Returns
+    -------
+    TrainedModel
+        The `detector`, and its figures on held-out images in `validation.metrics`.
+
+    Examples
+    --------
+    >>> slidebox.train("labels", classical=True).detector.labels
+    ('target',)
     """
     path, model = Path(labels), None if out is None else Path(out)
     given = None if spec is None else load_spec(spec)
@@ -78,29 +118,77 @@ def train(
     names = _classes(samples, wanted, path)
     check_images(samples, given or load_spec({"window": {"size": [32, 32]}}), jobs)
 
-    tasks = plan(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
-    if range:
-        tasks = [evolve(t, specs=[load_spec(s, {"range": range}) for s in t.specs]) for t in tasks]
+    jobs, changes = thread_count(jobs), {"range": range} if range else {}
+    plan = subsets(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
     # A spec that is given may well lie where ours would go, and needs no copy.
-    files = spec_paths(model, tasks) if model and not given else []
+    files = spec_paths(model, [subset.name for subset in plan]) if model and not given else []
     for file in files:
         claim_spec(file)
     if model:
         require_writable(model.parent)
-    parts = []
-    for task in tasks:
-        shape = f", shape {task.shape}" if task.shape else ""
-        log.info("Training for %s%s", printable(task.label), shape)
-        parts.append((fit_once if given else fit_on_all)(task, jobs))
-    detectors = [_portable(part.detector) for part in parts]
-    detector = detectors[0] if len(detectors) == 1 else Ensemble.of(detectors)
+    if given:
+        parts = [_by_spec(subset, given, changes, partial, jobs) for subset in plan]
+    else:
+        parts = _by_recipes(plan, classical, changes, partial, jobs)
+    detector, validation = _joined(parts, [sample.of_classes(*names) for sample in samples])
     if model:
         claim_model(model)  # again, since training takes a while
         for file in files:
             claim_spec(file)
         specs = {file: stamped(part.spec) for file, part in zip(files, parts, strict=False)}
         write_whole({model: detector.to_bytes(), **specs})
-    return TrainedModel(detector, parts, files)
+    return TrainedModel(detector, validation, parts, files)
+
+
+def _by_spec(
+    subset: Subset, given: Spec, changes: Mapping[str, Any], partial: bool, jobs: int
+) -> TrainedScan:
+    """As `slidebox run` does it."""
+    spec = load_spec(given, subset.data_keys | dict(changes))
+    if partial:
+        subset = without_unlabelled(subset, spec, jobs)
+    result = fit(spec, subset.samples, subset.label, jobs)
+    return TrainedScan(result.detector, spec, result.validation)
+
+
+def _by_recipes(
+    plan: Sequence[Subset], classical: bool, changes: Mapping[str, Any], partial: bool, jobs: int
+) -> list[TrainedScan]:
+    # Where objects have no box, a false alarm cannot be told from a hit.
+    folds = [] if partial else validation_folds(plan, jobs)
+    parts = []
+    for subset in plan:
+        if subset.name:
+            log.info("Training for %s", printable(subset.name))
+        options = candidates(subset, classical, changes)
+        classical = all(recipe.classical for recipe, _ in options)  # so as to ask for weights once
+        if partial:
+            subset = without_unlabelled(subset, options[-1].recipe.cheaper(options[-1].spec), jobs)
+        parts.append(train_best(subset, options, folds, jobs))
+    return parts
+
+
+def _joined(
+    parts: Sequence[TrainedScan], samples: Sequence[Sample]
+) -> tuple[Detector, Assessment | None]:
+    """One model, and its figures on the images that all its parts held out."""
+    members = [_portable(part.detector) for part in parts]
+    if len(members) == 1:
+        return members[0], parts[0].validation
+    even = all(member.platt and member.threshold == 0.5 for member in members)
+    model = Ensemble.of(members, 0.5, margins=False) if even else Ensemble.of(members)
+    found: dict[str, list[Detections]] = {}
+    for member, part in zip(members, parts, strict=True):
+        if part.validation and (own := part.validation.predictions).found:
+            for sample, detections in zip(own.samples, own.found, strict=True):
+                found.setdefault(sample.name, []).append(model.rescaled(member, detections))
+    held = [sample for sample in samples if len(found.get(sample.name, ())) == len(parts)]
+    if not any(len(sample.objects) for sample in held):
+        return model, None
+    merged = [model.merged(found[sample.name]) for sample in held]
+    classes = model.labels if len(model.labels) > 1 else ()
+    predictions = Predictions(held, merged, model, classes=classes)
+    return model, assess(predictions, parts[0].spec.evaluation.protocols)
 
 
 def _classes(samples: Sequence[Sample], wanted: Sequence[str], path: Path) -> list[str]:

@@ -45,6 +45,11 @@ class Features(ABC):
         """The axes that a row is flattened from."""
         return {"feature": self.width}
 
+    @property
+    def part_widths(self) -> list[int]:
+        """The lengths of the unlike parts of a row, which may need weights of their own."""
+        return [self.width]
+
     @abstractmethod
     def rows(self, indices: Indices) -> Floats:
         """Copy out these windows, as (len(indices), width)."""
@@ -132,6 +137,10 @@ class SideBySide(Features):
     @property
     def width(self) -> int:
         return sum(part.width for part in self.parts)
+
+    @property
+    def part_widths(self) -> list[int]:
+        return [width for part in self.parts for width in part.part_widths]
 
     def rows(self, indices: Indices) -> Floats:
         return np.hstack([part.rows(indices) for part in self.parts])

@@ -15,17 +15,24 @@ class PlattScaling:
     offset: float = parameter()
 
     @classmethod
-    def fit(cls, scores: Array, true: Mask) -> "PlattScaling":
-        """From scores, and which of them are of true objects."""
+    def fit(cls, scores: Array, true: Mask, prior: float = 0) -> "PlattScaling":
+        """From scores, and which of them are of true objects.
+
+        A `prior` counts as so many more detections whose scores are their log-odds already.
+        """
         from sklearn.linear_model import LogisticRegression
 
         # Platt's soft targets keep the slope finite when the two classes do not overlap.
         hits, others = true.sum(), (~true).sum()
         targets = np.where(true, (hits + 1) / (hits + 2), 1 / (others + 2))
+        weights, known = np.ones(len(scores)), np.array([-3.0, -1, 1, 3])
+        if prior:  # which does the same, and does not call a few false alarms half true
+            scores, targets = np.append(scores, known), np.append(true, 1 / (1 + np.exp(-known)))
+            weights = np.append(weights, np.full(len(known), prior / len(known)))
         model = LogisticRegression(C=1e4).fit(
             np.tile(scores, 2)[:, None],
             np.repeat([True, False], len(scores)),
-            sample_weight=np.concatenate([targets, 1 - targets]),
+            sample_weight=np.concatenate([weights * targets, weights * (1 - targets)]),
         )
         # A flat or falling sigmoid would lose the order of the scores.
         return cls(max(float(model.coef_[0, 0]), 0.01), float(model.intercept_[0]))

@@ -32,6 +32,9 @@ class Augmentation:
         at_least=0,
         at_most=1,
     )
+    faded: float = parameter(
+        0.0, "The share of all training images that are made dim or hazy.", at_least=0, at_most=1
+    )
 
     @property
     def warps(self) -> bool:

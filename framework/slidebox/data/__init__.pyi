@@ -1,4 +1,4 @@
 from .frames import labelled_frames as labelled_frames
+from .one_shape import OneShape as OneShape
 from .shapes import aspect_ratios as aspect_ratios
-from .shapes import of_shape as of_shape
 from .sources import recognise as recognise

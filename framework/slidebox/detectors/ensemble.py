@@ -25,9 +25,13 @@ class Ensemble(Detector):
     """
 
     members: tuple[StagedDetector, ...]
+    margins: bool = True
+    """If false, scores are the members' own, which must be comparable, as probabilities are."""
 
     @classmethod
-    def of(cls, members: Sequence[Detector], threshold: float = 0.0) -> "Ensemble":
+    def of(
+        cls, members: Sequence[Detector], threshold: float = 0.0, margins: bool = True
+    ) -> "Ensemble":
         """Join 2D detectors. Those that read the same features share one scan."""
         singles = [m for m in members if isinstance(m, StagedDetector) and m.geometry.planar]
         if not members or len(singles) < len(members):
@@ -41,6 +45,7 @@ class Ensemble(Detector):
             pixel_range=next(iter(ranges), None),
             experiment=members[0].experiment,
             members=tuple(singles),
+            margins=margins,
         )
 
     @property
@@ -53,7 +58,7 @@ class Ensemble(Detector):
 
     @property
     def score_floor(self) -> float:
-        return min(self.threshold, *(each.score_floor - each.threshold for each in self.members))
+        return min(self.threshold, *(each.score_floor - self._zero(each) for each in self.members))
 
     @property
     def thresholds_nest(self) -> bool:
@@ -66,7 +71,9 @@ class Ensemble(Detector):
 
     def only(self, label: str) -> "Ensemble":
         """The members that find one class."""
-        return Ensemble.of([each for each in self.members if label in each.labels], self.threshold)
+        return Ensemble.of(
+            [each for each in self.members if label in each.labels], self.threshold, self.margins
+        )
 
     def detect(
         self,
@@ -84,18 +91,20 @@ class Ensemble(Detector):
         parts: list[Detections] = []
         for group in self._scans():
             # Under its floor a member's scores mean nothing, though another's may.
-            cuts = [max(each.threshold + margin, each.score_floor) for each in group]
+            cuts = [max(self._zero(each) + margin, each.score_floor) for each in group]
             scanned = ScannedImage(image, group[0].pipeline, threads)
             results = detect_together(group, cuts, scanned, min_size, max_size)
-            parts += map(_as_margins, group, results)
+            parts += map(self.rescaled, group, results)
+        found = self.merged(parts)
+        return found[found.scores >= margin - 1e-9]  # a suppressor may lower scores
+
+    def merged(self, parts: Sequence[Detections]) -> Detections:
+        """The members' rescaled detections as one, best first."""
         found, kept = Detections.joined(parts), []
         for label in self.labels:
             first, *others = (member for member in self.members if label in member.labels)
             own = found[found.labels == label]
-            if others:
-                own = first.pipeline.suppressor.suppress_each_class(own)
-                own = own[own.scores >= margin]  # a suppressor may lower scores
-            kept.append(own)
+            kept.append(first.pipeline.suppressor.suppress_each_class(own) if others else own)
         return Detections.joined(kept).ranked()
 
     def turning(self, degrees: float) -> "Ensemble":
@@ -103,12 +112,15 @@ class Ensemble(Detector):
 
     def score_crop(self, crop: Sample) -> Detections:
         crop = evolve(crop, image=with_range(crop.image, self.pixel_range))
-        margins = [_as_margins(member, member.score_crop(crop)) for member in self.members]
+        margins = [self.rescaled(member, member.score_crop(crop)) for member in self.members]
         return Detections.joined(margins).ranked()[:1]
 
     def files(self) -> dict[str, bytes]:
         manifest = EnsembleManifest(
-            threshold=float(self.threshold), members=len(self.members), pixel_range=self.pixel_range
+            threshold=float(self.threshold),
+            members=len(self.members),
+            pixel_range=self.pixel_range,
+            margins=self.margins,
         )
         files = {MANIFEST: manifest_bytes(manifest)}
         for index, member in enumerate(self.members):
@@ -125,6 +137,9 @@ class Ensemble(Detector):
             groups.setdefault(keys.index(key), []).append(member)  # a plugin may not be hashable
         return list(groups.values())
 
+    def _zero(self, member: Detector) -> float:
+        return member.threshold if self.margins else 0.0
 
-def _as_margins(member: Detector, found: Detections) -> Detections:
-    return evolve(found, scores=found.scores - member.threshold)
+    def rescaled(self, member: Detector, found: Detections) -> Detections:
+        """A member's detections, with the scores that the ensemble gives them."""
+        return evolve(found, scores=found.scores - self._zero(member))

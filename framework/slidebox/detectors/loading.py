@@ -88,7 +88,9 @@ def _model(files: dict[str, bytes]) -> Detector:
         return _detector(files)
     manifest = structure(table, EnsembleManifest)
     members = [_detector(from_folder(files, str(index))) for index in range(manifest.members)]
-    return evolve(Ensemble.of(members, manifest.threshold), pixel_range=manifest.pixel_range)
+    return evolve(
+        Ensemble.of(members, manifest.threshold, manifest.margins), pixel_range=manifest.pixel_range
+    )
 
 
 def _detector(files: dict[str, bytes]) -> StagedDetector:

@@ -90,6 +90,8 @@ class Stage(Learner, ABC):
     """Whether `fit` needs validation images."""
     names_classes: ClassVar[bool] = False
     """Whether it tells classes apart. The scan before it then learns them all as one."""
+    gives_log_odds: ClassVar[bool] = False
+    """Whether its scores are log-odds, which calibration then corrects only on good evidence."""
 
     @abstractmethod
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:

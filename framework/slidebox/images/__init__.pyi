@@ -6,5 +6,6 @@ from .files import list_images as list_images
 from .grey import as_grey as as_grey
 from .picture import Border as Border
 from .range import PixelRange as PixelRange
+from .range import measure_range as measure_range
 from .range import with_range as with_range
 from .raster import Bands as Bands

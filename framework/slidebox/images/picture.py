@@ -76,6 +76,11 @@ class Picture:
         planes: Planes = self.samples(np.array([*corner, *step]), size, border)[0]
         return planes
 
+    def halved(self) -> ImageLike:
+        """The image at half the size."""
+        planes = self.sample((0, 0), (2, 2), (-(-self.width // 2), -(-self.height // 2)))
+        return as_image(planes[0] if len(planes) == 1 else np.moveaxis(planes, 0, 2).copy())
+
     def samples(self, places: Array, size: tuple[int, int], border: Border = "edge") -> Array:
         """`sample` for each row of `places`, which is a corner and then a step."""
         places = for_kernel(places, np.float64).reshape(-1, 4)

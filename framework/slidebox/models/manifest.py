@@ -35,6 +35,7 @@ class EnsembleManifest:
     format: int = FORMAT_VERSION
     threshold: float
     members: int
+    margins: bool = True
     pixel_range: PixelRange | None = None
 
 

@@ -6,15 +6,8 @@ from typing import ClassVar
 
 from slidebox.core.component import Component
 from slidebox.core.sample import Sample
+from slidebox.detectors.staged import StagedDetector
 from slidebox.specs.spec import Spec
-
-FEW_IMAGES = 40
-"""With fewer that show the object, none can be spared for good."""
-
-
-def are_few(samples: Sequence[Sample]) -> bool:
-    """Whether too few images show the object to hold some back for good."""
-    return sum(bool(len(sample.objects)) for sample in samples) < FEW_IMAGES
 
 
 class Recipe(Component, ABC):
@@ -22,8 +15,25 @@ class Recipe(Component, ABC):
 
     kind = "recipe"
     cost: ClassVar[float] = 1.0
-    """Roughly, of its detection. Where validation can't tell recipes apart, the cheapest wins."""
+    """Roughly, of its detection. A costlier recipe is taken only if it validates better."""
+    classical: ClassVar[bool] = True
+    """Whether it uses no pretrained network."""
 
     @abstractmethod
     def spec(self, samples: Sequence[Sample]) -> Spec | None:
-        """A spec for these samples, without its data, or None if the method does not suit them."""
+        """A spec for these samples, without its data, or None if the method does not suit them.
+
+        For samples of several classes, it counts only if one of its stages names classes.
+        """
+
+    def cheaper(self, spec: Spec) -> Spec:
+        """Its spec with less training, which is enough to compare it with others."""
+        return spec
+
+    def widened(self, detector: StagedDetector, samples: Sequence[Sample]) -> StagedDetector | None:
+        """The detector, also searching down to half the size of the smallest labelled objects."""
+        return None
+
+    def describe(self, detector: StagedDetector) -> dict[str, str]:
+        """Lines for `train` to print about its choices, by their headings."""
+        return {}

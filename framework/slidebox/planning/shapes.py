@@ -1,4 +1,4 @@
-"""How many windows the shapes of a class's boxes call for."""
+"""How many windows the shapes of the boxes call for."""
 
 import math
 
@@ -8,8 +8,8 @@ from slidebox.data.shapes import aspect_ratios
 from slidebox.support.arrays import Boxes
 
 MAX_SHAPES = 3
-REACH = math.log(1.6)
-"""A window this much wider or taller than a box of its area still overlaps it at IoU 0.65."""
+REACH = math.log(2.5)
+"""A window this much wider or taller than a box of its area still overlaps it at IoU 0.46."""
 
 
 def shape_limits(boxes: Boxes) -> list[float]:

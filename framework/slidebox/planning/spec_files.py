@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from slidebox.planning.plan import Task
 from slidebox.specs.files import spec_text
 from slidebox.specs.spec import Spec
 from slidebox.support.outputs import digest, refuse_to_replace
@@ -13,13 +12,13 @@ from slidebox.support.outputs import digest, refuse_to_replace
 STAMP = "# Written by `slidebox train`, which replaces this file unless it was edited: {}\n"
 
 
-def spec_paths(model: Path, tasks: Sequence[Task]) -> list[Path]:
-    """model.toml for one detector, else model.CLASS.toml, with a number for each shape."""
-    if len(tasks) == 1:
+def spec_paths(model: Path, parts: Sequence[str]) -> list[Path]:
+    """model.toml for one scan, else model.PART.toml."""
+    if len(parts) == 1:
         return [model.with_name(f"{model.stem}.toml")]
     names: list[str] = []
-    for task in tasks:
-        name = re.sub(r"[^\w-]+", "_", task.label)[:50] + (f"-{task.shape}" if task.shape else "")
+    for part in parts:
+        name = re.sub(r"[^\w-]+", "_", part)[:50]
         while name.casefold() in map(str.casefold, names):
             name += "_"
         names.append(name)

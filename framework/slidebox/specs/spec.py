@@ -72,8 +72,8 @@ class Search:
 class Threshold:
     """How the operating threshold is chosen on the validation images."""
 
-    rule: Literal["f-score", "cost", "false-alarms"] = parameter(
-        "f-score", "The best F-score, the least cost, or a rate of false alarms."
+    rule: Literal["f-score", "cost", "false-alarms", "even-odds"] = parameter(
+        "f-score", "The best F-score, the least cost, a rate of false alarms, or probability 0.5."
     )
     beta: float = parameter(1.0, "f-score: the weight of recall against precision.", above=0)
     miss_cost: float = parameter(1.0, "cost: the cost of a miss, in false alarms.", above=0)
@@ -137,7 +137,8 @@ class Spec(Pipeline):
             causes = ", ".join([*validating, "training.until_no_gain"])
             raise ParameterError("data.folds", f"must be 0 with {causes} or protocols of windows.")
         validated = self.data.validation or self.data.folds
-        if not validated and (self.scores != "raw" or self.training.until_no_gain):
+        calibrated = self.scores != "raw" and not self.gives_log_odds
+        if not validated and (calibrated or self.training.until_no_gain):
             reason = "must be above 0 for probabilities and for training.until_no_gain."
             raise ParameterError("data.validation", reason)
         if validating and not (validated and scanning):
@@ -154,6 +155,16 @@ class Spec(Pipeline):
                 stage.check(
                     self.pipeline if stage.takes_turned else upright_pipeline(self.pipeline)
                 )
+
+    @property
+    def names_classes(self) -> bool:
+        """Whether a stage tells classes apart."""
+        return any(stage.names_classes for stage in self.stages)
+
+    @property
+    def gives_log_odds(self) -> bool:
+        """Whether the last stage that changes scores makes them log-odds."""
+        return next((s.gives_log_odds for s in self.stages[::-1] if not s.keeps_scores), False)
 
     @property
     def pipeline(self) -> Pipeline:

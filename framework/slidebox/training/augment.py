@@ -22,12 +22,18 @@ DETAIL = 1.4
 
 
 def training_image(data: TrainingData, sample: Sample, index: int) -> Any:
-    """The sample's image, which is grey in every round or in none."""
-    if data.generator("grey", index).random() >= data.settings.augment.grey:
-        return sample.image
-    pixels = read_image(sample.image)
+    """The sample's image, which is grey or faded in every round or in none."""
+    image, settings = sample.image, data.settings.augment
+    if (rng := data.generator("faded", index)).random() < settings.faded:
+        gain, gamma = 4 ** -rng.uniform(0.3, 1), 1.5 ** rng.uniform(-1, 1)
+        black = (1 - gain) * rng.uniform(-0.3, 1, ()).clip(0)
+        tones = 255 * (black + gain * np.linspace(0, 1, 256) ** gamma)
+        image = as_image(tones.round().astype(np.uint8).take(read_image(image)))
+    if data.generator("grey", index).random() >= settings.grey:
+        return image
+    pixels = read_image(image)
     if isinstance(pixels, Bands):  # no camera gives a grey version of these
-        return sample.image
+        return image
     return np.asarray(Image.fromarray(pixels).convert("L"))
 
 

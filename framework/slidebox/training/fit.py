@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import compress
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -25,7 +26,7 @@ from slidebox.tables import unstructure
 from slidebox.training.groups import folds_of, grouped, held_out
 from slidebox.training.loop import FitResult, bootstrap
 from slidebox.training.straighten import upright_stage_data
-from slidebox.training.threshold import set_operating_point
+from slidebox.training.threshold import set_operating_point, unvalidated
 
 
 def fit(
@@ -87,13 +88,13 @@ def fit(
     experiment = {key: value for key, value in unstructure(spec).items() if key not in own}
     detector = evolve(result.detector, label=label, pixel_range=pixel_range, experiment=experiment)
     if folds:
-        predictions = cross_validate(spec, samples, folds, label, jobs)
+        predictions = predict_folds(fit_folds(spec, samples, folds, label, jobs), jobs)
     elif result.validation:
         predictions = result.validation.predictions
     else:
         if not quiet:
             log.warning("No image was held back for validation; the threshold is the classifier's.")
-        return evolve(result, detector=detector)
+        return evolve(result, detector=unvalidated(spec, detector))
     predictions = set_operating_point(spec, evolve(predictions, detector=detector))
     validation = assess(predictions, spec.evaluation.protocols)
     return evolve(result, detector=predictions.require_detector().single(), validation=validation)
@@ -105,19 +106,38 @@ def fit_all(spec: Spec, samples: Sequence[Sample], label: str, jobs: int | None)
     return fit(spec, samples, label, jobs, quiet=True).detector
 
 
-def cross_validate(
+class Fold(NamedTuple):
+    """A detector, and the samples that were held out of its training."""
+
+    detector: StagedDetector
+    held_out: Sequence[Sample]
+
+
+def fit_folds(
     spec: Spec, samples: Sequence[Sample], folds: Sequence[Mask], label: str, jobs: int | None
-) -> Predictions:
-    """The detections in each fold, by a detector that was trained on all the other samples."""
-    parts = []
-    for held in folds:
-        detector = fit_all(spec, list(compress(samples, ~held)), label, jobs)
-        parts.append(predict(detector, list(compress(samples, held)), jobs, "Validating"))
+) -> list[Fold]:
+    """For each fold, a detector that is trained on all the other samples."""
+    return [
+        Fold(
+            fit_all(spec, list(compress(samples, ~held)), label, jobs),
+            list(compress(samples, held)),
+        )
+        for held in folds
+    ]
+
+
+def predict_folds(folds: Sequence[Fold], jobs: int | None) -> Predictions:
+    """The detections of each detector in its held-out samples."""
+    parts = [predict(detector, held_out, jobs, "Validating") for detector, held_out in folds]
+    samples = [sample for part in parts for sample in part.samples]
+    classes = {name for detector, _ in folds for name in detector.labels}
+    if any(stage.names_classes for stage in folds[0].detector.stages):
+        classes |= object_classes(samples) - {""}
     return Predictions(
-        [sample for part in parts for sample in part.samples],
+        samples,
         [found for part in parts for found in part.require_found()],
         jobs=thread_count(jobs),
-        classes=tuple(sorted(object_classes(samples))) if any(p.classes for p in parts) else (),
+        classes=tuple(sorted(classes)) if len(classes) > 1 else (),
     )
 
 

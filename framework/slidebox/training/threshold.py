@@ -4,9 +4,20 @@ import numpy as np
 from attrs import evolve
 
 from slidebox.core.platt import PlattScaling
+from slidebox.detectors.staged import StagedDetector
 from slidebox.evaluation.counts import MatchCounts
 from slidebox.evaluation.protocol import Predictions
 from slidebox.specs.spec import Spec, Threshold
+
+LOG_ODDS_PRIOR = 20
+"""How many validation detections it takes to outweigh a stage's own log-odds."""
+
+
+def unvalidated(spec: Spec, detector: StagedDetector) -> StagedDetector:
+    """With no validation images, log-odds are turned into probabilities as they are."""
+    if spec.scores == "raw" or not spec.gives_log_odds:
+        return detector
+    return evolve(detector, platt=PlattScaling(1, 0), threshold=0.5)
 
 
 def set_operating_point(spec: Spec, predictions: Predictions) -> Predictions:
@@ -17,10 +28,11 @@ def set_operating_point(spec: Spec, predictions: Predictions) -> Predictions:
     threshold = choose_threshold(
         counts, spec.threshold, boundary if detector.rescores else floor, boundary
     )
-    if spec.scores == "raw" or not len(counts.scores):
+    if spec.scores == "raw" or not (len(counts.scores) or spec.gives_log_odds):
         return evolve(predictions, detector=evolve(detector, threshold=threshold))
-    platt = PlattScaling.fit(counts.scores, np.diff(counts.hits, prepend=0) > 0)
-    threshold = float(platt.probability(threshold))
+    true = np.diff(counts.hits, prepend=0) > 0
+    platt = PlattScaling.fit(counts.scores, true, LOG_ODDS_PRIOR if spec.gives_log_odds else 0)
+    threshold = 0.5 if spec.threshold.rule == "even-odds" else float(platt.probability(threshold))
     return evolve(
         predictions,
         detector=evolve(detector, threshold=threshold, platt=platt),
@@ -35,7 +47,7 @@ def choose_threshold(counts: MatchCounts, rule: Threshold, floor: float, boundar
     Any value between the last detection kept and the next is as good on these images. The
     middle is the one most likely to hold on others.
     """
-    if not counts.hits.any():
+    if rule.rule == "even-odds" or not counts.hits.any():
         return boundary
     next_scores = np.append(counts.scores[1:], min(floor, counts.scores[-1]))
     if rule.rule == "f-score":

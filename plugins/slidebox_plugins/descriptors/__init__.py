@@ -9,8 +9,9 @@ from slidebox_plugins.descriptors.fhog import Fhog
 from slidebox_plugins.descriptors.haar import Haar
 from slidebox_plugins.descriptors.hog import Hog
 from slidebox_plugins.descriptors.lbp import Lbp
+from slidebox_plugins.descriptors.network import Network
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat, Convnet]
+    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat, Convnet, Network]

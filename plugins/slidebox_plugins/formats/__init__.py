@@ -1,6 +1,7 @@
 """Data formats."""
 
 from slidebox import Component, hookimpl
+from slidebox.data import OneShape
 from slidebox_plugins.formats.box_lines import BoxLines
 from slidebox_plugins.formats.class_lines import ClassLines
 from slidebox_plugins.formats.coco_json import CocoJson
@@ -16,7 +17,6 @@ from slidebox_plugins.formats.label_studio import LabelStudio
 from slidebox_plugins.formats.labelme import LabelMe
 from slidebox_plugins.formats.mot_text import MotText
 from slidebox_plugins.formats.negatives import Negatives
-from slidebox_plugins.formats.one_shape import OneShape
 from slidebox_plugins.formats.opencv_list import OpencvList
 from slidebox_plugins.formats.pascal_text import PascalText
 from slidebox_plugins.formats.scene_table import SceneTable

@@ -7,8 +7,7 @@ from PIL import Image, ImageDraw
 
 import slidebox
 from slidebox import Ensemble, Sample, SlideboxError
-from slidebox.planning.plan import plan
-from toys import draw_target, scene, write_voc
+from toys import draw_target, scene, toy_spec, write_voc
 
 ARROW = np.array([(0, 14), (22, 14), (22, 0), (40, 20), (22, 40), (22, 26), (0, 26)]) / 40
 
@@ -47,7 +46,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def learned(folder):
-    return slidebox.train(folder / "labels", folder / "model.slidebox", jobs=1)
+    return slidebox.train(folder / "labels", folder / "model.slidebox", jobs=1, classical=True)
 
 
 def test_one_model_finds_both_classes(learned, folder, cli):
@@ -72,9 +71,24 @@ def test_recorded_detections_give_the_models_figures(learned, folder, cli, tmp_p
     assert len(recorded) == 2
 
 
-def test_an_ensemble_finds_what_its_members_do_in_one_scan(learned, folder, monkeypatch):
-    model, image = slidebox.load(folder / "model.slidebox"), generated(200, TWO).image
-    assert model.to_bytes() == learned.detector.to_bytes()
+def test_an_object_gets_one_label_and_a_probability(learned, folder):
+    model, sample = slidebox.load(folder / "model.slidebox"), generated(200, TWO)
+    assert model.to_bytes() == learned.detector.to_bytes() and model.threshold == 0.5
+    found = model.detect(sample.image, threshold=0.001)
+    on_objects = slidebox.iou(found.boxes, sample.boxes) > 0.5
+    assert [found.labels[own].tolist() for own in on_objects.T] == [["target"], ["arrow"]]
+    assert (found.scores < 1).all() and (found.scores[on_objects.any(axis=1)] > 0.5).all()
+
+
+def test_the_validation_is_of_held_out_images_and_in_probabilities(learned):
+    predictions = learned.validation.predictions
+    assert len(predictions.samples) == 5 and set(learned.validation.classes) == {"arrow", "target"}
+    assert all(((found.scores > 0) & (found.scores < 1)).all() for found in predictions.found)
+
+
+def test_an_ensemble_finds_what_its_members_do_in_one_scan(folder, monkeypatch):
+    slidebox.train(folder / "labels", folder / "each.slidebox", spec=toy_spec(), jobs=1)
+    model, image = slidebox.load(folder / "each.slidebox"), generated(200, TWO).image
     first = model.members[0]
     other = attrs.evolve(first, label="other", threshold=first.threshold - 0.3)
     members, opened, open_ = [*model.members, other], [], slidebox.Pipeline.open
@@ -91,48 +105,27 @@ def test_an_ensemble_finds_what_its_members_do_in_one_scan(learned, folder, monk
     assert model.detect(np.zeros((1, 1), np.uint8)).boxes.shape == (0, 4)
 
 
-def test_only_what_is_symmetric_is_mirrored(learned):
-    assert [(p.detector.label, p.spec.training.mirror) for p in learned.parts] == [
-        ("arrow", False),
-        ("target", True),
-    ]
-
-
 def test_the_written_spec_gives_the_same_weights(learned, tmp_path):
-    again = slidebox.run(learned.spec_files[1], out=tmp_path, overrides=["data.validation=0"])
-    np.testing.assert_equal(
-        again.detector.scorer.arrays(), learned.parts[1].detector.scorer.arrays()
-    )
+    again = slidebox.run(learned.spec_files[0], out=tmp_path, overrides=["data.validation=0"])
+    ours, theirs = learned.detector.files(), again.detector.files()
+    assert {name for name in ours if ours[name] != theirs[name]} <= {"slidebox.json"}
 
 
 def test_long_thin_objects_of_two_shapes(tmp_path):
     bars = ("bar", 72, 12), ("bar", 12, 72)
-    learned = slidebox.train(write_voc(tmp_path / "a", scenes(bars)), tmp_path / "m", jobs=1)
+    learned = slidebox.train(
+        write_voc(tmp_path / "a", scenes(bars)), tmp_path / "m", classical=True
+    )
     for file, aspect in zip(learned.spec_files, (1 / 6, 6), strict=True):
         spec = slidebox.load_spec(file)
         assert np.divide(*spec.window.object) == pytest.approx(aspect, rel=0.15)
         boxes = np.vstack([s.objects for s in slidebox.read_sources(spec.data.train, tmp_path)])
         assert np.divide(*slidebox.boxes.sizes(boxes).T) == pytest.approx([aspect] * 5, rel=0.15)
     unseen = write_voc(tmp_path / "b", scenes(bars, range(100, 106)))
-    assert slidebox.evaluate(tmp_path / "m", unseen)["ap"] > 0.9
-
-
-def test_the_memory_that_a_spec_asks_for_stops_growing():
-    def training(copies):
-        (task,) = plan(scenes(TWO) * copies, ["target"], slidebox.Source())
-        (spec,) = task.specs
-        return spec.feature_count, spec.training.max_positives, spec.training.max_negatives
-
-    assert training(40) == training(400)
-
-
-def test_classes_of_like_sizes_get_one_scanner_and_others_do_not():
-    samples = scenes([("target", 40, 40), ("arrow", 46, 46), ("bar", 16, 16)])
-    target, arrow, bar = (
-        task.specs[0].scanner
-        for task in plan(samples, ["target", "arrow", "bar"], slidebox.Source())
-    )
-    assert target == arrow != bar and bar.min_size < 15 < target.min_size < 36
+    figures = slidebox.evaluate(tmp_path / "m", unseen)
+    assert min(figures["ap"], figures["recall"]) > 0.9 and learned.validation.metrics["ap"] > 0.8
+    model = slidebox.load(tmp_path / "m")
+    assert model.threshold == 0.5 < model.detect(generated(100, bars).image).scores.min() < 1
 
 
 def test_a_spec_is_replaced_only_if_it_is_ours_and_unedited(tmp_path, cli):
@@ -146,7 +139,7 @@ def test_a_spec_is_replaced_only_if_it_is_ours_and_unedited(tmp_path, cli):
     status, _, errors = cli(*command)
     assert status == 1 and "m.toml is in the way" in errors and spec.read_text() == edited
     status, output, _ = cli(*command, "--spec", spec)
-    assert status == 0 and "0 rounds" in output and spec.read_text() == edited
+    assert status == 0 and "then classify" in output and spec.read_text() == edited
 
 
 def test_folders_of_crops_and_one_tiny_negative(tmp_path):

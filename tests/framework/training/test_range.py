@@ -68,7 +68,7 @@ def test_channels_counts_the_bands():
     )
 
 
-def test_real_photos_as_thermal_counts_train_as_well(data, tmp_path):
+def test_real_photos_as_thermal_counts_train_as_well(data, real_backbones, tmp_path):
     for file in (data / "dlib-faces").iterdir():
         if file.suffix == ".jpg":
             tifffile.imwrite(tmp_path / f"{file.stem}.tif", thermal(read_image(file)))

@@ -87,7 +87,10 @@ def test_concat_is_its_scaled_parts():
     np.testing.assert_allclose(ours, np.concatenate(parts), atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", UNTRAINED_DESCRIPTORS, ids=lambda kind: kind.name)
+DRAWN = [kind for kind in UNTRAINED_DESCRIPTORS if kind.draw is not slidebox.Descriptor.draw]
+
+
+@pytest.mark.parametrize("kind", DRAWN, ids=lambda kind: kind.name)
 def test_a_drawing_is_bright_where_the_image_has_edges(kind):
     window = Window((64, 128))
     descriptor = slidebox.structure(kind.name, Descriptor, window)

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from attrs import frozen
 
-from slidebox import DataFormat, Sample, parameter
-from slidebox.data import of_shape, recognise
+from slidebox.core.component import parameter
+from slidebox.core.sample import Sample
+from slidebox.data.format import DataFormat
+from slidebox.data.shapes import of_shape
+from slidebox.data.sources import recognise
 
 
 @frozen(kw_only=True)

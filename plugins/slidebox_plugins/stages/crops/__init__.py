@@ -1,0 +1,1 @@
+"""What the stages share that cut each box out, stretch it to a square, and describe that."""
