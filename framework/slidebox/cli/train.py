@@ -45,7 +45,7 @@ def train(
         print(printable(", ".join(part.detector.labels)))
         for name, text in {**_choices(part), **_figures(part), "Spec": str(file or spec)}.items():
             print(f"  {name:<11}{printable(text)}")
-    print(f"Model: {printable(str(output))}")
+    print(f"Model: {printable(str(output))}\nReport: {printable(str(learned.report))}")
     if isinstance(learned.detector, slidebox.Ensemble) and learned.detector.margins:
         print("Its scores are margins over these thresholds, so its own threshold is 0.")
 

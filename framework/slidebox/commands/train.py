@@ -26,16 +26,21 @@ from slidebox.models.archive import claim_model
 from slidebox.planning.partial import without_unlabelled
 from slidebox.planning.plan import Subset, subsets
 from slidebox.planning.selection import TrainedScan, candidates, train_best, validation_folds
-from slidebox.planning.spec_files import claim_spec, spec_paths, stamped
+from slidebox.planning.spec_files import spec_paths
+from slidebox.reports.review import Review, train_report
 from slidebox.runs import check_images
-from slidebox.specs.files import SpecLike, load_spec
+from slidebox.specs.files import SpecLike, load_spec, spec_text
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
-from slidebox.support.outputs import require_writable, write_whole
+from slidebox.support.outputs import claim_stamped, require_writable, stamped, write_whole
 from slidebox.support.parallel import thread_count
-from slidebox.support.progress import log
+from slidebox.support.progress import log, overall_bar, step
 from slidebox.training.fit import fit
+from slidebox.training.memory import memory_estimate
+
+STAMP = "Written by `slidebox train`, which replaces this file unless it was edited: {}"
+SPEC_STAMP, REPORT_STAMP = f"# {STAMP}", f"<!-- {STAMP} -->"
 
 
 @frozen
@@ -49,6 +54,8 @@ class TrainedModel:
     """One for each scan."""
     spec_files: list[Path]
     """The spec of each part, if they were chosen here and a model was written."""
+    report: Path | None = None
+    """The page of its errors and of doubtful labels, if a model was written."""
 
 
 def train(
@@ -69,7 +76,7 @@ def train(
     labels
         A label file or folder in any known format, or one image of the object alone.
     out
-        Where to write the model. Its spec goes beside it.
+        Where to write the model. Its spec and a report go beside it.
     classes
         Those to detect; all by default. The others are background.
     split
@@ -122,22 +129,37 @@ def train(
     plan = subsets(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
     # A spec that is given may well lie where ours would go, and needs no copy.
     files = spec_paths(model, [subset.name for subset in plan]) if model and not given else []
-    for file in files:
-        claim_spec(file)
-    if model:
+    report = model and model.with_name(f"{model.stem}.report.html")
+    if model and report:
+        _claim(model, files, report)
         require_writable(model.parent)
-    if given:
-        parts = [_by_spec(subset, given, changes, partial, jobs) for subset in plan]
-    else:
-        parts = _by_recipes(plan, classical, changes, partial, jobs)
-    detector, validation = _joined(parts, [sample.of_classes(*names) for sample in samples])
-    if model:
-        claim_model(model)  # again, since training takes a while
-        for file in files:
-            claim_spec(file)
-        specs = {file: stamped(part.spec) for file, part in zip(files, parts, strict=False)}
-        write_whole({model: detector.to_bytes(), **specs})
-    return TrainedModel(detector, validation, parts, files)
+    samples = [sample.of_classes(*names) for sample in samples]
+    with overall_bar():
+        if given:
+            parts = [_by_spec(subset, given, changes, partial, jobs) for subset in plan]
+        else:
+            parts = _by_recipes(plan, classical, changes, partial, jobs)
+    detector, validation = _joined(parts, samples)
+    if model and report:
+        matcher = parts[0].spec.evaluation.protocols[0]
+        page = train_report(model.name, Review(detector, samples, validation, matcher, jobs))
+        _claim(model, files, report)  # again, since training takes a while
+        texts = [spec_text(part.spec).encode(errors="replace") for part in parts]
+        specs = {file: stamped(text, SPEC_STAMP) for file, text in zip(files, texts, strict=False)}
+        write_whole({model: detector.to_bytes(), report: stamped(page, REPORT_STAMP), **specs})
+    return TrainedModel(detector, validation, parts, files, report)
+
+
+def _claim(model: Path, specs: Sequence[Path], report: Path) -> None:
+    claim_model(model)
+    claim_stamped(report, REPORT_STAMP)
+    for file in specs:
+        claim_stamped(file, SPEC_STAMP)
+
+
+def _announce_memory(specs: Sequence[Spec], samples: Sequence[Sample], jobs: int) -> None:
+    most = max(memory_estimate(spec, samples, jobs) for spec in specs)
+    log.info("Training will take about %.1f GB of memory.", most / 1e9)
 
 
 def _by_spec(
@@ -145,6 +167,7 @@ def _by_spec(
 ) -> TrainedScan:
     """As `slidebox run` does it."""
     spec = load_spec(given, subset.data_keys | dict(changes))
+    _announce_memory([spec], subset.samples, jobs)
     if partial:
         subset = without_unlabelled(subset, spec, jobs)
     result = fit(spec, subset.samples, subset.label, jobs)
@@ -162,9 +185,13 @@ def _by_recipes(
             log.info("Training for %s", printable(subset.name))
         options = candidates(subset, classical, changes)
         classical = all(recipe.classical for recipe, _ in options)  # so as to ask for weights once
+        _announce_memory([option.spec for option in options], subset.samples, jobs)
         if partial:
-            subset = without_unlabelled(subset, options[-1].recipe.cheaper(options[-1].spec), jobs)
-        parts.append(train_best(subset, options, folds, jobs))
+            with step(0.4 / len(plan)):
+                recipe, spec = options[-1]
+                subset = without_unlabelled(subset, recipe.cheaper(spec), jobs)
+        with step((0.6 if partial else 1) / len(plan)):
+            parts.append(train_best(subset, options, folds, jobs))
     return parts
 
 

@@ -111,6 +111,11 @@ class Stage(Learner, ABC):
         return False
 
     @property
+    def training_bytes(self) -> int:
+        """About how much memory `fit` takes, for the estimate that `train` prints."""
+        return 0
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The classes that it names, once fitted."""
         return ()

@@ -17,6 +17,7 @@ from slidebox.specs.files import load_spec
 from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Mask
 from slidebox.support.errors import SlideboxError
+from slidebox.support.progress import step
 from slidebox.training.fit import Fold, fit_all, fit_folds, predict_folds
 from slidebox.training.groups import folds_of, grouped
 from slidebox.training.threshold import set_operating_point, unvalidated
@@ -81,7 +82,8 @@ def train_best(
             (recipe, spec), fitted, held_out = candidate, own, measured
         if _merit(measured) >= 1 - AS_GOOD:
             break
-    detector = fit_all(spec, subset.samples, subset.label, jobs)
+    with step(0.5 if held_out else 0.95):
+        detector = fit_all(spec, subset.samples, subset.label, jobs)
     if wide := recipe.widened(detector, subset.samples):
         if held_out is None:
             detector = wide
@@ -107,7 +109,8 @@ def _validated(
     folds = [held for held in folds if shown[held].any() and shown[~held].any()]
     for recipe, spec in options if folds else ():
         try:
-            fitted = fit_folds(recipe.cheaper(spec), subset.samples, folds, subset.label, jobs)
+            with step(0.4 * recipe.cost / sum(option.recipe.cost for option in options)):
+                fitted = fit_folds(recipe.cheaper(spec), subset.samples, folds, subset.label, jobs)
         except SlideboxError:  # the background was all held out; any other fault comes up again
             continue
         measured = assess(predict_folds(fitted, jobs), options[0].spec.evaluation.protocols)

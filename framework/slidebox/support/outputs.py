@@ -128,6 +128,18 @@ class OutputFolder:
                 path.unlink()
 
 
+def stamped(body: bytes, stamp: str) -> bytes:
+    """A file for a folder without a ledger. Its checksum, in the line `stamp`, marks it as ours."""
+    return f"{stamp.format(digest(body)[:16])}\n".encode() + body
+
+
+def claim_stamped(path: Path, stamp: str) -> None:
+    """Refuse if a file is there that is not stamped, or was edited since."""
+    content = path.read_bytes() if path.is_file() else b""
+    if os.path.lexists(path) and content != stamped(content.partition(b"\n")[2], stamp):
+        raise refuse_to_replace(path)
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

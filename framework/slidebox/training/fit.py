@@ -21,7 +21,7 @@ from slidebox.specs.spec import Spec
 from slidebox.support.arrays import Mask
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, thread_count
-from slidebox.support.progress import log
+from slidebox.support.progress import log, step
 from slidebox.tables import unstructure
 from slidebox.training.groups import folds_of, grouped, held_out
 from slidebox.training.loop import FitResult, bootstrap
@@ -164,7 +164,8 @@ def _fit_detector(
     if spec.scanner.geometry.turns:
         posed = spec.scanner.posed([in_context(sample, spec.window) for sample in data.samples])
         data, fitted = evolve(data, samples=posed), evolve(fitted, samples=posed)
-    scan = bootstrap(fitted, None, validate if validation else None, spec.search)
+    with step(share := 1 / (1 + len(spec.stages))):
+        scan = bootstrap(fitted, None, validate if validation else None, spec.search)
     if not spec.stages:
         return scan
     images, boxes = scan.negatives
@@ -177,7 +178,8 @@ def _fit_detector(
         judge=protocols[0].judge_singly,
     )
     for stage in spec.stages:
-        later = evolve(later, detector=_with_stage(stage, later))
+        with step(share):
+            later = evolve(later, detector=_with_stage(stage, later))
     last = spec.final_suppressor and spec.final_suppressor.fit(data)
     detector = evolve(later.detector, final_suppressor=last, threshold=later.detector.raw_scale[1])
     if not detector.thresholds_nest:

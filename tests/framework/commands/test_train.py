@@ -176,3 +176,12 @@ def test_a_split_named_test_is_left_out(tmp_path, cli, caplog):
     assert status == 0 and "'test' is left out" in errors
     learned = slidebox.read_sources(slidebox.load_spec(tmp_path / "m.toml").data.train, tmp_path)
     assert [sample.image.parent.name for sample in learned] == ["train", "train", "valid"]
+
+
+def test_a_report_lies_beside_the_model_and_replaces_no_other_file(learned, folder, tmp_path):
+    page = learned.report.read_text()
+    assert learned.report == folder / "model.report.html" and "could not be made" not in page
+    assert all(text in page for text in ("Confusion matrix", "1. arrow", "Labels to check"))
+    (tmp_path / "mine.report.html").write_text(page + "My notes")
+    with pytest.raises(SlideboxError, match="in the way"):
+        slidebox.train(folder / "labels", tmp_path / "mine.slidebox")

@@ -108,6 +108,10 @@ class CropStage(Stage):
         """The descriptor's features, and then the box's shape."""
         return self.descriptor.length(self._window) + 1
 
+    @property
+    def training_bytes(self) -> int:
+        return 3 * 4 * self.examples * self.row_length  # the rows in parts, joined, and worked on
+
     def open(self, image: Any) -> Picture:
         """The image, for `per_box`."""
         return Picture(image, self.descriptor.uses_colour)
