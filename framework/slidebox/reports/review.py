@@ -15,7 +15,7 @@ from slidebox.reports.blocks import Block, Cards, Cell, Gallery, Table, Text
 from slidebox.reports.classes import class_table, confusion_matrix
 from slidebox.reports.page import report_files
 from slidebox.reports.section import Section
-from slidebox.reports.thumbnails import BLUE, RED, YELLOW, Case, thumbnails
+from slidebox.reports.thumbnails import BLUE, RED, YELLOW, Case, shown_name, thumbnails
 from slidebox.support.words import COUNTS, counted, figure_name, figure_text
 
 SHOWN, MOST_LISTED = 24, 200
@@ -104,7 +104,8 @@ def _doubtful_labels(review: Review) -> Iterator[Block]:
             yield _gallery(review, title, "Red is the detection, yellow a labelled object.", own)
     rows = [
         [
-            *(Cell(text, number=False) for text in (each.sample.name, DOUBTS[each.outcome])),
+            Cell(shown_name(each.sample), number=False),
+            Cell(DOUBTS[each.outcome], number=False),
             Cell(_case(each).note, number=False),
             Cell(" ".join(f"{value:.0f}" for value in _case(each).box)),
         ]

@@ -1,6 +1,7 @@
 """Detections and objects, cut out of their images."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,11 @@ class Case(NamedTuple):
     """What to say of it beside the score."""
 
 
+def shown_name(sample: Sample) -> str:
+    """The file and its folder. Reports are passed around, and should not tell more of the disk."""
+    return "/".join(PurePath(sample.name).parts[-2:])
+
+
 def thumbnails(
     cases: Sequence[Case],
     colours: tuple[str, str],
@@ -51,6 +57,7 @@ def thumbnails(
                     ImageDraw.Draw(image), box, outline, line
                 )
         score = f"{case.score:.2f}" if np.isfinite(case.score) else "not found"
-        return Thumbnail(encoded(image, "JPEG"), f"{case.note} {score}".strip(), case.sample.name)
+        caption = f"{case.note} {score}".strip()
+        return Thumbnail(encoded(image, "JPEG"), caption, shown_name(case.sample))
 
     return list(ordered_map(thumbnail, cases, jobs))

@@ -21,6 +21,7 @@ class _Span:
     show: Callable[..., None]
     done: float
     length: float
+    loops: int = 0
 
     def __post_init__(self) -> None:
         self.end = self.done + self.length
@@ -53,8 +54,7 @@ def _bar() -> Any:
 def track(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
     """Yield `items` under a progress bar, if a terminal is there to show it."""
     if span := _span.get():
-        # A step does not say how many loops it has, so each takes half of what is left of it.
-        each = (span.end - span.done) / 2 / (total or 1)
+        each = span.length / (span.loops * total) if span.loops and total else 0
         span.show(description=f"{description:<22}")
         for item in items:
             yield item
@@ -77,12 +77,13 @@ def overall_bar() -> Iterator[None]:
 
 
 @contextmanager
-def step(share: float) -> Iterator[None]:
-    """Work that takes about this share of the step around it."""
+def step(share: float, loops: int = 0) -> Iterator[None]:
+    """Work that takes about this share of the step around it, in so many calls of `track`."""
     if not (outer := _span.get()):
         yield
         return
-    with _within(inner := _Span(outer.show, outer.done, share * outer.length)):
+    length = min(share * outer.length, outer.end - outer.done)
+    with _within(inner := _Span(outer.show, outer.done, length, loops)):
         yield
     outer.reach(inner.end)
 

@@ -4,6 +4,7 @@ NAMES = {
     "ap": "Average precision",
     "log_average_miss_rate": "Log-average miss rate",
     "f_score": "F-score",
+    "pooled_f_score": "Pooled F-score",
     "training_seconds": "Training (s)",
     "testing_seconds": "Testing (s)",
     "peak_memory_mb": "Peak memory (MB)",

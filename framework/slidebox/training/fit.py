@@ -117,13 +117,12 @@ def fit_folds(
     spec: Spec, samples: Sequence[Sample], folds: Sequence[Mask], label: str, jobs: int | None
 ) -> list[Fold]:
     """For each fold, a detector that is trained on all the other samples."""
-    return [
-        Fold(
-            fit_all(spec, list(compress(samples, ~held)), label, jobs),
-            list(compress(samples, held)),
-        )
-        for held in folds
-    ]
+    fitted = []
+    for held in folds:
+        with step(1 / len(folds)):
+            detector = fit_all(spec, list(compress(samples, ~held)), label, jobs)
+        fitted.append(Fold(detector, list(compress(samples, held))))
+    return fitted
 
 
 def predict_folds(folds: Sequence[Fold], jobs: int | None) -> Predictions:
@@ -164,7 +163,7 @@ def _fit_detector(
     if spec.scanner.geometry.turns:
         posed = spec.scanner.posed([in_context(sample, spec.window) for sample in data.samples])
         data, fitted = evolve(data, samples=posed), evolve(fitted, samples=posed)
-    with step(share := 1 / (1 + len(spec.stages))):
+    with step(share := 1 / (1 + len(spec.stages)), loops=2 + spec.training.rounds):
         scan = bootstrap(fitted, None, validate if validation else None, spec.search)
     if not spec.stages:
         return scan
@@ -178,7 +177,7 @@ def _fit_detector(
         judge=protocols[0].judge_singly,
     )
     for stage in spec.stages:
-        with step(share):
+        with step(share, loops=1):
             later = evolve(later, detector=_with_stage(stage, later))
     last = spec.final_suppressor and spec.final_suppressor.fit(data)
     detector = evolve(later.detector, final_suppressor=last, threshold=later.detector.raw_scale[1])

@@ -10,8 +10,10 @@ def test_steps_and_loops_fill_one_bar_from_start_to_end():
         seen.append(completed)
 
     with progress._within(progress._Span(show, 0, 1)):
-        with progress.step(0.4):
+        with progress.step(0.4, loops=2):
             assert list(progress.track("ab", "Letters", 2)) == ["a", "b"]
-        with progress.step(0.6), progress.step(0.5):
+        list(progress.track("c", "Between the steps", 1))
+        with progress.step(0.9), progress.step(0.5):  # more than is left
             pass
-    assert [value for value in seen if value is not None] == pytest.approx([0.1, 0.2, 0.4, 0.7, 1])
+    filled = [value for value in seen if value is not None]
+    assert filled == pytest.approx([0.1, 0.2, 0.4, 0.4, 0.7, 1])
