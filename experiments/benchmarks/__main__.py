@@ -12,6 +12,8 @@ from pathlib import Path
 GROUPS = {
     "detection": ["detection.py"],
     "avx2": ["detection.py", "--usual"],
+    "imported": ["imported.py"],
+    "imported-avx2": ["imported.py"],
     "sliding-box": ["sliding_box.py"],
     "descriptors": ["descriptors.py"],
     "learners": ["learners.py"],
@@ -37,5 +39,5 @@ for group in sys.argv[1:] or GROUPS:
     print(f"\n## {group}\n", flush=True)
     script, *arguments = GROUPS[group]
     command = [sys.executable, Path(__file__).with_name(script), *arguments]
-    failed |= subprocess.call(command, env=os.environ | (AVX2_ONLY if group == "avx2" else {})) != 0
+    failed |= subprocess.call(command, env=os.environ | (AVX2_ONLY if "avx2" in group else {})) != 0
 sys.exit(failed)

@@ -10,7 +10,9 @@ from toys import scene, toy_training
 
 
 def names(kind):
-    return [each.name for each in installed().of_kind(kind) if each.name != "convnet"]  # PyTorch
+    # One needs PyTorch, one is only imported, and one would chain the weak windows to the object.
+    others = "convnet", "viola-jones", "neighbours"
+    return [each.name for each in installed().of_kind(kind) if each.name not in others]
 
 
 @pytest.mark.parametrize(

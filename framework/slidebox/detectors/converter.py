@@ -6,6 +6,7 @@ from pathlib import Path
 from slidebox.core.component import Component
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.staged import StagedDetector
+from slidebox.support.errors import SlideboxError
 
 
 class Converter(Component, ABC):
@@ -17,9 +18,9 @@ class Converter(Component, ABC):
     def read(self, path: Path) -> Detector:
         """A detector that scores windows as the other library does."""
 
-    @abstractmethod
     def write(self, detector: StagedDetector, suffix: str) -> bytes:
         """The content of a file with this suffix."""
+        raise SlideboxError(f"{self.name} can be imported, but not exported.")
 
     def wrote(self, path: Path) -> bool:
         """Whether an existing file is an earlier export, which a new one may replace."""

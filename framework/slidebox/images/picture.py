@@ -26,9 +26,13 @@ Border: TypeAlias = Literal["edge", "reflect"]
 
 
 class Picture:
-    """An image and its halvings. Colour that is not wanted, or not really there, becomes grey."""
+    """An image and its halvings. Colour that is not wanted, or not really there, becomes grey.
 
-    def __init__(self, image: ImageLike, colour: bool = True) -> None:
+    A `plain` one has no halvings, and rounds a sample only once, as OpenCV's exact resizing does.
+    """
+
+    def __init__(self, image: ImageLike, colour: bool = True, plain: bool = False) -> None:
+        self._plain = plain
         self._unfilled: dict[int, tuple[Picture, TurnedImage]] = {}
         if isinstance(image, TurnedImage):
             # Turning is costly, and a scan for large objects never reads the finest halvings.
@@ -53,7 +57,7 @@ class Picture:
         """Lay out all the octaves in one array, and give the planes of the first."""
         octaves: list[tuple[int, int, int]] = []
         end, height, width = 0, self.height, self.width
-        while not octaves or min(octaves[-1][1:]) >= 8:
+        while not octaves or (min(octaves[-1][1:]) >= 8 and not self._plain):
             octaves.append((end, height, width))
             end += channels * height * width
             height, width = (height + 1) // 2, (width + 1) // 2
@@ -90,7 +94,8 @@ class Picture:
                 self._fill(octave)
         shape = len(places), self.channels, size[1], size[0]
         out = np.empty(math.prod(shape) + lanes.COUNT, np.uint8)  # written in whole vectors
-        _sample_each(self._pixels, self._octaves, places, border == "reflect", out, shape)
+        reflect = border == "reflect"
+        _sample_each(self._pixels, self._octaves, places, reflect, self._plain, out, shape)
         return np.ndarray(shape, np.uint8, out)
 
     def sample_turned(self, middle: Array, step: float, angle: float, out: Array) -> None:
@@ -215,6 +220,7 @@ def _sample_each(
     octaves: Indices,
     places: Array,
     reflect: bool,
+    round_once: bool,
     out: Array,
     shape: tuple[int, ...],
 ) -> None:
@@ -230,6 +236,7 @@ def _sample_each(
             (x * shrink, step_x * shrink),
             (y * shrink, step_y * shrink),
             reflect,
+            round_once,
             out[index * channels * height * width :],
             (width, height),
         )

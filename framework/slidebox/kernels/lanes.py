@@ -41,7 +41,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 LANES = _Vector("lanes", _FLOATS)
-_MASK = _Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
+MASK = _Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
 operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
 
 
@@ -179,7 +179,7 @@ def any_of(_: Any, mask: Any) -> Any:
         bits = builder.bitcast(values[0], ir.IntType(COUNT))
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(_MASK), generate
+    return types.boolean(MASK), generate
 
 
 def _function(name: str) -> Callable[..., Lanes]:
@@ -218,6 +218,6 @@ _define((operator.add, operator.iadd), LANES, _arithmetic("fadd"))
 _define((operator.sub, operator.isub), LANES, _arithmetic("fsub"))
 _define((operator.mul, operator.imul), LANES, _arithmetic("fmul"))
 _define((operator.truediv,), LANES, _arithmetic("fdiv"))
-_define((operator.lt,), _MASK, _comparison("<"))
-_define((operator.gt,), _MASK, _comparison(">"))
-_define((operator.eq,), _MASK, _comparison("=="))
+_define((operator.lt,), MASK, _comparison("<"))
+_define((operator.gt,), MASK, _comparison(">"))
+_define((operator.eq,), MASK, _comparison("=="))

@@ -45,6 +45,7 @@ def resample(
     across: tuple[float, float],
     down: tuple[float, float],
     reflect: bool,
+    round_once: bool,
     out: Array,
     size: tuple[int, int],
 ) -> None:
@@ -69,7 +70,8 @@ def resample(
                 lanes.prefetch(source, upper + x + 6 * source_width)
                 lanes.prefetch(source, upper + x + 7 * source_width)
                 above, below = lanes.load(source, upper + x), lanes.load(source, lower + x)
-                lanes.store(row, x, lanes.floor(_blend(above, below, share)))
+                blended = _blend(above, below, share)
+                lanes.store(row, x, blended - 0.5 if round_once else lanes.floor(blended))
             for x in range(0, width, lanes.COUNT):
                 left = pick(row, -first, columns, starts, near, x)
                 right = pick(row, 1 - first, columns, starts, near, x)

@@ -8,8 +8,18 @@ from slidebox_plugins.classifiers.perceptron import Perceptron
 from slidebox_plugins.classifiers.pooled_views import PooledViews
 from slidebox_plugins.classifiers.rbf_svm import RbfSvm
 from slidebox_plugins.classifiers.view_ensemble import ViewEnsemble
+from slidebox_plugins.classifiers.viola_jones.classifier import ViolaJones
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [BestShift, LinearSvm, Perceptron, PooledViews, RbfSvm, BoostedTrees, ViewEnsemble]
+    return [
+        BestShift,
+        LinearSvm,
+        Perceptron,
+        PooledViews,
+        RbfSvm,
+        BoostedTrees,
+        ViewEnsemble,
+        ViolaJones,
+    ]

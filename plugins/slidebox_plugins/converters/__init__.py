@@ -1,9 +1,11 @@
 """Converters: other libraries' model files."""
 
 from slidebox import Component, hookimpl
+from slidebox_plugins.converters.dlib_svm import Dlib
+from slidebox_plugins.converters.opencv_cascade import OpenCvCascade
 from slidebox_plugins.converters.opencv_hog import OpenCvHog
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [OpenCvHog]
+    return [OpenCvHog, OpenCvCascade, Dlib]

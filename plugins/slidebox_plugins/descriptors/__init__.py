@@ -10,8 +10,9 @@ from slidebox_plugins.descriptors.haar import Haar
 from slidebox_plugins.descriptors.hog import Hog
 from slidebox_plugins.descriptors.lbp import Lbp
 from slidebox_plugins.descriptors.network import Network
+from slidebox_plugins.descriptors.pixels import Pixels
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat, Convnet, Network]
+    return [Hog, Chog, Fhog, Haar, Lbp, Channels, Concat, Convnet, Network, Pixels]

@@ -66,6 +66,9 @@ class Pyramid(Scanner):
         at_most=1024,
     )
     border: Border = parameter("edge", "Past the edge: repeat the last pixel, or mirror the image.")
+    blank_edge: bool = parameter(
+        False, "In a scan, the outermost cells and those past the edge are zero, as in dlib."
+    )
     centred: bool = parameter(False, "Centre the windows in what the stride leaves over.")
 
     exact_every: int = parameter(
@@ -92,6 +95,10 @@ class Pyramid(Scanner):
     def check(self, pipeline: Pipeline) -> None:
         if self.min_size and self.max_size and self.min_size > self.max_size:
             raise ParameterError("min_size", f"is above max_size ({self.max_size:g}).")
+        if self.blank_edge and not isinstance(pipeline.descriptor, CellDescriptor):
+            raise ParameterError("blank_edge", f"{pipeline.descriptor.name} has no cells.")
+        if self.blank_edge and self.exact_every > 1:
+            raise ParameterError("blank_edge", "needs exact_every = 1.")
         if self.exact_every == 1:
             return
         if not isinstance(pipeline.descriptor, CellDescriptor):
@@ -249,6 +256,9 @@ class PyramidScene(Scene):
         if exact:
             cells = exact.resampled(scale, (left, top), size, np.array(self.settings.exponents))
             features = exact.descriptor.windows(cells, lattice)
+        elif self.settings.blank_edge and isinstance(self.descriptor, CellDescriptor):
+            cells = self._inner_cells(self.descriptor, scale, (left, top), size)
+            features = self.descriptor.windows(cells, lattice)
         else:
             corner, step = (left / scale, top / scale), (1 / scale, 1 / scale)
             image = self.picture.sample(corner, step, size, self.settings.border)
@@ -264,6 +274,32 @@ class PyramidScene(Scene):
             if len(kept := np.flatnonzero(fits)) < len(fits):
                 return Windows(features.take(kept), lambda indices: boxes(kept[indices]))
         return Windows(features, boxes)
+
+    def _inner_cells(
+        self,
+        descriptor: CellDescriptor,
+        scale: float,
+        start: tuple[int, int],
+        size: tuple[int, int],
+    ) -> Floats:
+        """The cells of a part of a level, with zeros for those at its edge and past it."""
+        step, inset = descriptor.step, descriptor.inset
+        spans = []
+        for first, length, side in zip(
+            start, size, (self.picture.width, self.picture.height), strict=True
+        ):
+            count = round((length - 2 * inset) / step) + 1
+            low = min(max(math.ceil((step - first - inset) / step), 0), count - 1)
+            high = math.floor((side * scale - step - first - inset) / step) + 1
+            spans.append((low, min(max(high, low + 1), count), count))
+        (left, right, columns), (top, bottom, rows) = spans
+        corner = (start[0] + left * step) / scale, (start[1] + top * step) / scale
+        size = size[0] - (columns - right + left) * step, size[1] - (rows - bottom + top) * step
+        image = self.picture.sample(corner, (1 / scale, 1 / scale), size, self.settings.border)
+        inner = descriptor.cells(image)
+        cells = np.zeros((len(inner), rows, columns), np.float32)
+        cells[:, top:bottom, left:right] = inner[:, : bottom - top, : right - left]
+        return cells
 
     def _boxes(self, corners: Boxes, scale: Any) -> Boxes:
         """The objects in windows with these top-left corners on a level."""

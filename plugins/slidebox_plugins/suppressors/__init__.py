@@ -3,10 +3,12 @@
 from slidebox import Component, hookimpl
 from slidebox_plugins.suppressors.distance import Distance
 from slidebox_plugins.suppressors.greedy import Greedy
+from slidebox_plugins.suppressors.hull import Hull
 from slidebox_plugins.suppressors.mean_shift import MeanShift
+from slidebox_plugins.suppressors.neighbours import Neighbours
 from slidebox_plugins.suppressors.soft import Soft
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Greedy, Distance, MeanShift, Soft]
+    return [Greedy, Distance, MeanShift, Soft, Neighbours, Hull]
