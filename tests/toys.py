@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 import slidebox
 from slidebox import Descriptor, Lattice, Sample, Window
+from slidebox.boxes import TURNED, rotate, turned_boxes
 from slidebox.components import TrainingData
 from slidebox.registry import installed
 
@@ -96,3 +97,17 @@ def blobs(count=300, width=20, seed=0):
 def toy_data(samples, jobs=1, **overrides):
     spec = toy_spec(**overrides)
     return TrainingData(pipeline=spec.pipeline, samples=samples, settings=spec.training, jobs=jobs)
+
+
+ARROW = np.array([[0, -5], [5, 0], [2, 0], [2, 5], [-2, 5], [-2, 0], [-5, 0]]) / 10
+
+
+def arrow_scene(seed, angle=0.0):
+    rng = np.random.default_rng(seed)
+    middle, sides = rng.uniform(45, 75, (1, 2)), np.array([24, 40]) * rng.uniform(1, 1.4)
+    image = Image.fromarray(scene(seed, [], (140, 120)).image)
+    points = middle + rotate(ARROW * sides, angle)
+    ImageDraw.Draw(image).polygon(points.ravel().tolist(), 240, 10, 2)
+    box = turned_boxes(middle, sides, angle)
+    turned = box if angle else None
+    return Sample(f"arrow-{seed}", np.array(image), TURNED.bounds(box), ["arrow"], turned=turned)

@@ -24,6 +24,7 @@ from slidebox.detectors.loading import model_from_bytes as model_from_bytes
 from slidebox.detectors.stage import ScannedImage as ScannedImage
 from slidebox.detectors.stage import StageData as StageData
 from slidebox.detectors.staged import StagedDetector as StagedDetector
+from slidebox.detectors.turned_stages import upright_pipeline as upright_pipeline
 from slidebox.planning.recipe import Recipe as Recipe
 from slidebox.specs.alone import pipeline_around as pipeline_around
 from slidebox.support.arrays import Mask as Mask

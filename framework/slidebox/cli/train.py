@@ -34,12 +34,16 @@ def train(
     partial: Annotated[
         bool, Option("--partial", help="Only some of the objects in the images have a box.")
     ] = False,
+    turn: Annotated[
+        float | None,
+        Option(metavar="DEGREES", help="Find objects turned so far each way; 180 is any angle."),
+    ] = None,
     range: Range = None,
     jobs: Jobs = None,
 ) -> None:
     """Train a detector on labelled images, with settings chosen from the labels."""
     learned = slidebox.train(
-        labels, output, label or (), split, spec, jobs, range, classical, partial
+        labels, output, label or (), split, spec, jobs, range, classical, partial, turn
     )
     for part, file in zip_longest(learned.parts, learned.spec_files):
         print(printable(", ".join(part.detector.labels)))

@@ -27,6 +27,7 @@ from slidebox.planning.partial import without_unlabelled
 from slidebox.planning.plan import Subset, subsets
 from slidebox.planning.selection import TrainedScan, candidates, train_best, validation_folds
 from slidebox.planning.spec_files import spec_paths
+from slidebox.planning.turning import labels_turn
 from slidebox.reports.review import Review, train_report
 from slidebox.runs import check_images
 from slidebox.specs.files import SpecLike, load_spec, spec_text
@@ -68,6 +69,7 @@ def train(
     range: tuple[float, float] | None = None,
     classical: bool = False,
     partial: bool = False,
+    turn: float | None = None,
 ) -> TrainedModel:
     """Train one model on labelled images, by the method that validates best on them.
 
@@ -91,6 +93,9 @@ def train(
         Use no pretrained network, and so download nothing.
     partial
         Only some of the objects in the images have a box.
+    turn
+        Find objects turned by up to so many degrees each way; 180 is any angle, and 0 none. By
+        default it turns if the labels do, or if the objects seem to and validation agrees.
 
     Returns
     -------
@@ -104,6 +109,12 @@ def train(
     """
     path, model = Path(labels), None if out is None else Path(out)
     given = None if spec is None else load_spec(spec)
+    if turn is not None and not 0 <= turn <= 180:
+        raise SlideboxError(f"turn must be from 0 to 180 degrees, not {turn}.")
+    if turn is not None and given:
+        raise SlideboxError(
+            "A spec sets its own angles, with the scanner `turning`. Leave out turn."
+        )
     if not path.exists():
         raise SlideboxError(f"There is no {path}.")
     if model:
@@ -126,7 +137,10 @@ def train(
     check_images(samples, given or load_spec({"window": {"size": [32, 32]}}), jobs)
 
     jobs, changes = thread_count(jobs), {"range": range} if range else {}
-    plan = subsets(samples, names, evolve(source, path=os.fspath(path.resolve())), given)
+    turns = bool(turn) or (turn is None and labels_turn([s.of_classes(*names) for s in samples]))
+    if turns and any(sample.crop for sample in samples):
+        raise SlideboxError("Crops cannot train a model that turns. Give `turn` to `detect`.")
+    plan = subsets(samples, names, evolve(source, path=os.fspath(path.resolve())), given, turns)
     # A spec that is given may well lie where ours would go, and needs no copy.
     files = spec_paths(model, [subset.name for subset in plan]) if model and not given else []
     report = model and model.with_name(f"{model.stem}.report.html")
@@ -138,7 +152,7 @@ def train(
         if given:
             parts = [_by_spec(subset, given, changes, partial, jobs) for subset in plan]
         else:
-            parts = _by_recipes(plan, classical, changes, partial, jobs)
+            parts = _by_recipes(plan, classical, changes, partial, jobs, turns, turn)
     detector, validation = _joined(parts, samples)
     if model and report:
         matcher = parts[0].spec.evaluation.protocols[0]
@@ -175,15 +189,22 @@ def _by_spec(
 
 
 def _by_recipes(
-    plan: Sequence[Subset], classical: bool, changes: Mapping[str, Any], partial: bool, jobs: int
+    plan: Sequence[Subset],
+    classical: bool,
+    changes: Mapping[str, Any],
+    partial: bool,
+    jobs: int,
+    turns: bool,
+    turn: float | None,
 ) -> list[TrainedScan]:
     # Where objects have no box, a false alarm cannot be told from a hit.
     folds = [] if partial else validation_folds(plan, jobs)
+    undecided = turn is None and not turns and len(plan) == 1 and bool(folds)
     parts = []
     for subset in plan:
         if subset.name:
             log.info("Training for %s", printable(subset.name))
-        options = candidates(subset, classical, changes)
+        options = candidates(subset, classical, changes, None if undecided else turns, turn)
         classical = all(recipe.classical for recipe, _ in options)  # so as to ask for weights once
         _announce_memory([option.spec for option in options], subset.samples, jobs)
         if partial:

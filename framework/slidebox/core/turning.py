@@ -22,7 +22,7 @@ from slidebox.images.decode import read_image
 from slidebox.images.picture import Picture, TurnedImage
 from slidebox.support.arrays import Array, Boxes, Floats
 
-BATCH = 256
+BATCH, CANDIDATES = 256, 100
 
 
 @frozen(kw_only=True)
@@ -36,6 +36,12 @@ class TurningScanner(Scanner):
     step: float = parameter(30.0, "The most degrees between angles.", at_least=1, at_most=180)
     symmetry: int = parameter(
         1, "How often an object looks the same in a whole turn.", at_least=1, at_most=12
+    )
+    candidates: int = parameter(
+        CANDIDATES,
+        "How many doubtful boxes the stages get in 640x480 pixels; more in larger images.",
+        at_least=1,
+        at_most=10_000,
     )
 
     @property
@@ -67,7 +73,7 @@ class TurningScanner(Scanner):
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         pixels = read_image(image)
         picture, size = cache(partial(Picture, pixels)), (pixels.shape[1], len(pixels))
-        views = {angle: TurnedImage(picture, size, angle) for angle in self.angles.tolist()}
+        views = {angle: TurnedImage(pixels, picture, size, angle) for angle in self.angles.tolist()}
         upright = partial(self.scanner.open, window=window, descriptor=descriptor)
         scene = cache(lambda angle: upright(views[angle] if angle else pixels))
         reach = np.add(window.size, 2 * descriptor.margin + descriptor.step + 4)

@@ -121,6 +121,11 @@ class Stage(Learner, ABC):
         return ()
 
     @property
+    def classes_nest(self) -> bool:
+        """Whether an object of one of its classes may lie inside another object."""
+        return True
+
+    @property
     def floor(self) -> float | None:
         """If its scores are on a scale of their own: below this they are surely background."""
         return None

@@ -35,8 +35,10 @@ from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, shared_map
 from slidebox.tables import unstructure
 
-SAME_OBJECT = 0.5
-"""The IoU from which turned boxes of two classes are on one object."""
+WINDOWS_PER_BOX = 30
+"""About the most that suppression merges into one."""
+SAME_OBJECT, PART = 0.5, 0.8
+"""Turned boxes of two classes are on one object from this IoU, or this share of the smaller."""
 
 
 @frozen(eq=False, kw_only=True)
@@ -223,18 +225,20 @@ class StagedDetector(Detector):
 
     def _suppressed(self, hits: Detections, scanned: ScannedImage) -> Detections:
         """For the stages, which tell better than the scan which angle is an object's own."""
-        found = self.pipeline.suppressor.suppress_each_class(hits, across_angles=False)
-        if self.geometry.turns:
-            return shortlist(found, scanned, self.window_scorer.boundary)
-        return found
+        suppressor, sure = self.pipeline.suppressor, self.window_scorer.boundary
+        if not (self.geometry.turns and self.stages):
+            return suppressor.suppress_each_class(hits)
+        hits = shortlist(hits, scanned, sure, WINDOWS_PER_BOX)
+        return shortlist(suppressor.suppress_each_class(hits, across_angles=False), scanned, sure)
 
     def _finished(self, hits: Detections, scanned: ScannedImage, least: float) -> Detections:
         found = self._suppressed(hits, scanned)
-        if self.stages or self.geometry.turns:
+        if self.stages:
             last = self.final_suppressor or self.pipeline.suppressor
             found = last.suppress_each_class(self.through_stages(found, scanned))
         if self.geometry.turns and len(self.labels) > 1:  # the stages saw each box on its own
-            found = found[turned_nms(found.outlines, found.scores, SAME_OBJECT, 1)]
+            inside = 1 if all(stage.classes_nest for stage in self.stages) else PART
+            found = found[turned_nms(found.outlines, found.scores, SAME_OBJECT, inside)]
         order = best_first(found.outlines, found.scores)
         found = found[order[found.scores[order] >= least]]
         return evolve(found, scores=self.reported(found.scores)) if self.platt else found

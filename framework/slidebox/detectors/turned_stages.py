@@ -1,37 +1,41 @@
 """Stages after a scan over angles."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from attrs import evolve, frozen
 
-from slidebox.boxes.geometry import UPRIGHT
-from slidebox.boxes.turned import split_turned, wrap_angles
+from slidebox.boxes.geometry import UPRIGHT, Turned
+from slidebox.boxes.turned import split_turned, turned_nms, wrap_angles
 from slidebox.core.classifier import Scorer
 from slidebox.core.detections import Detections
 from slidebox.core.features import Rows
 from slidebox.core.mosaic import Mosaic
 from slidebox.core.pipeline import Pipeline
-from slidebox.core.turning import TurningScanner, are_inside
+from slidebox.core.turning import CANDIDATES, TurningScanner, are_inside
 from slidebox.detectors.stage import ScannedImage, Stage
 from slidebox.images.decode import read_image
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.parallel import shared_map
 
 USUAL_PIXELS = 640 * 480
-CANDIDATES = 100
-"""How many of the scan's doubtful boxes go on, in so many pixels."""
 CONTEXT, DETAIL, BATCH = 2.0, 96, 256
 """A tile is so many times its box, which is shrunk to about so many pixels if it has more."""
+DUPLICATE = 0.45
+"""The IoU from which two boxes at about one angle are on one object."""
 SHARPNESS = 3.0
 
 
-def shortlist(found: Detections, scanned: ScannedImage, sure: float) -> Detections:
-    """Of the boxes in the image, those that reach `sure` and the best of the others."""
-    height, width = read_image(scanned.image).shape[:2]
-    found = found[are_inside(found.outlines, width, height)].ranked()
-    doubtful = round(CANDIDATES * max(1, width * height / USUAL_PIXELS))
-    return found[: np.count_nonzero(found.scores >= sure) + doubtful]
+def shortlist(found: Detections, scanned: ScannedImage, sure: float, times: int = 1) -> Detections:
+    """Of the boxes in the image, those that reach `sure`, and `times` the scanner's candidates."""
+    (height, width), scanner = read_image(scanned.image).shape[:2], scanned.pipeline.scanner
+    usual = scanner.candidates if isinstance(scanner, TurningScanner) else CANDIDATES
+    most = np.count_nonzero(found.scores >= sure)
+    most += round(times * usual * max(1, width * height / USUAL_PIXELS))
+    if len(found) > 2 * most:  # spares sorting all the windows that a lenient scan passes
+        found = found[found.scores >= np.partition(found.scores, -2 * most)[-2 * most]]
+    return found[are_inside(found.outlines, width, height)].ranked()[:most]
 
 
 def upright_pipeline(pipeline: Pipeline) -> Pipeline:
@@ -46,6 +50,7 @@ def upright_pipeline(pipeline: Pipeline) -> Pipeline:
 
 def apply_upright(stages: Sequence[Stage], found: Detections, scanned: ScannedImage) -> Detections:
     """What stages that know no angles make of the boxes, when each is cut out upright."""
+    found = _merged(found)
     pipeline, parts = upright_pipeline(scanned.pipeline), [found[:0]]
     for start in range(0, len(found), BATCH):
         some = found[start : start + BATCH]
@@ -60,6 +65,22 @@ def apply_upright(stages: Sequence[Stage], found: Detections, scanned: ScannedIm
         parts.append(
             evolve(upright, boxes=mosaic.to_source(upright.boxes), geometry=found.geometry)
         )
+    return Detections.joined(parts)
+
+
+def _merged(found: Detections) -> Detections:
+    """With one mean box for those that earlier stages have moved to one place and angle."""
+    period = found.geometry.period if isinstance(found.geometry, Turned) else 360
+    bins = np.round(found.outlines[:, 4] % period / 30) % math.ceil(period / 30)
+    keys, parts = np.unique(found.labels, return_inverse=True)[1] * 360 + bins, [found[:0]]
+    for own in (found[keys == key] for key in np.unique(keys)):
+        best = own[turned_nms(own.outlines, own.scores, DUPLICATE, 1)]
+        nearest = own.geometry.overlap(own.outlines, best.outlines).argmax(axis=1)
+        offsets, sums = own.outlines - best.outlines[nearest], np.zeros_like(best.outlines)
+        offsets[:, 4] = wrap_angles(offsets[:, 4], period)
+        np.add.at(sums, nearest, offsets)
+        counts = np.bincount(nearest, minlength=len(best)).clip(min=1)
+        parts.append(evolve(best, boxes=best.outlines + sums / counts[:, None]))
     return Detections.joined(parts)
 
 

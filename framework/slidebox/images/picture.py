@@ -125,6 +125,7 @@ class Picture:
 class TurnedImage(LazyImage):
     """A view of an image in which what lay at `angle` is upright."""
 
+    original: ImageLike
     source: Callable[[bool], Picture]
     """Gives the image, with or without colour."""
     source_size: tuple[int, int]
@@ -134,7 +135,7 @@ class TurnedImage(LazyImage):
     def of(cls, image: ImageLike, angle: float) -> "TurnedImage":
         """One that keeps no pixels, and reads the image whenever it is itself read."""
         height, width = read_image(image).shape[:2]
-        return cls(partial(Picture, image), (width, height), angle)
+        return cls(image, partial(Picture, image), (width, height), angle)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 from slidebox.images.contrast import Limits, eight_bits, robust_limits, standard_range
 from slidebox.images.opening import Source, file_header, read_raster
-from slidebox.images.raster import is_deep
+from slidebox.images.raster import LazyImage, is_deep
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import ordered_map
@@ -118,6 +118,7 @@ def _same_kind(dtype: np.dtype, name: str) -> bool:
 
 
 def _measure(image: Any) -> tuple[np.dtype, Limits] | None:
+    image = image.original if isinstance(image, LazyImage) else image
     try:
         if isinstance(image, str | os.PathLike) and not file_header(image).deep:
             return None

@@ -27,6 +27,9 @@ class Bands(np.ndarray):
 class LazyImage(ABC):
     """An image whose pixels are made only while they are needed."""
 
+    original: object
+    """The image that it is made from."""
+
     @abstractmethod
     def pixels(self) -> Array:
         """As `read_image` gives them."""

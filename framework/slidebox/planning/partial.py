@@ -41,6 +41,9 @@ def _marked(samples: Sequence[Sample], detector: StagedDetector, jobs: int) -> l
             boxes=np.vstack([sample.boxes, boxes]),
             labels=[*sample.labels, *[""] * len(boxes)],
             ignored=[*sample.ignored, *[True] * len(boxes)],
+            turned=None
+            if sample.turned is None
+            else np.vstack([sample.turned, np.pad(boxes, [(0, 0), (0, 1)])]),
         )
 
     return list(track(ordered_map(mark, samples, jobs), "Unlabelled objects", len(samples)))

@@ -37,7 +37,11 @@ class Subset:
 
 
 def subsets(
-    samples: Sequence[Sample], classes: Sequence[str], source: Source, given: Spec | None = None
+    samples: Sequence[Sample],
+    classes: Sequence[str],
+    source: Source,
+    given: Spec | None = None,
+    turns: bool = False,
 ) -> list[Subset]:
     """Each class gets its own scan if there are crops, or a `given` spec that names no classes."""
 
@@ -48,7 +52,7 @@ def subsets(
     if not (given.names_classes if given else not crops):
         return [subset(name, [name]) for name in classes]
     whole = subset("", classes)
-    limits = [] if given else shape_limits(np.vstack([s.objects for s in whole.samples]))
+    limits = [] if given or turns else shape_limits(np.vstack([s.objects for s in whole.samples]))
     if not limits:
         return [whole]
     parts = []

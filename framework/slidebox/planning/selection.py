@@ -1,6 +1,6 @@
 """Choosing a recipe on held-out images, and then training it on all of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ from slidebox.training.threshold import set_operating_point, unvalidated
 
 FEWEST_TO_COMPARE, ENOUGH_HELD_OUT = 20, 30
 """Objects."""
-AS_GOOD = 0.005
+AS_GOOD, WORTH_TURNING = 0.005, 0.02
 SHRUNK_IMAGES, SHRUNK_WEIGHT = 15, 0.1
 """How many half-size copies measure a wider search, and how much they count beside the others."""
 
@@ -47,16 +47,37 @@ class Candidate(NamedTuple):
     spec: Spec
 
 
-def candidates(subset: Subset, classical: bool, changes: Mapping[str, Any]) -> list[Candidate]:
-    """What the installed recipes propose, the cheapest first."""
+def candidates(
+    subset: Subset,
+    classical: bool,
+    changes: Mapping[str, Any],
+    turns: bool | None = False,
+    degrees: float | None = None,
+) -> list[Candidate]:
+    """What the installed recipes propose, the cheapest first.
+
+    If it is not known whether the model `turns`, the costliest may also enter with a search over
+    angles.
+    """
+
+    def proposed(recipes: Iterable[Recipe | None]) -> list[Candidate]:
+        return [
+            Candidate(recipe, load_spec(spec, subset.data_keys | dict(changes)))
+            for recipe in filter(None, recipes)
+            if (spec := recipe.spec(subset.samples))
+            and (spec.names_classes or len(subset.classes) == 1)
+        ]
+
     kinds = sorted(installed().of_kind(Recipe), key=lambda kind: kind.cost)  # type: ignore[type-abstract]
     recipes = [kind() for kind in kinds if kind.classical or not classical]
-    return [
-        Candidate(recipe, load_spec(spec, subset.data_keys | dict(changes)))
-        for recipe in recipes
-        if (spec := recipe.spec(subset.samples))
-        and (spec.names_classes or len(subset.classes) == 1)
-    ]
+    if turns:
+        return proposed(recipe.turning(subset.samples, degrees) for recipe in recipes)
+    upright, objects = proposed(recipes), sum(len(sample.objects) for sample in subset.samples)
+    if turns is None and objects >= FEWEST_TO_COMPARE:
+        return upright + proposed(
+            recipe.turning(subset.samples, None) for recipe, _ in upright[-1:]
+        )
+    return upright
 
 
 def validation_folds(plan: Sequence[Subset], jobs: int) -> list[Mask]:
@@ -78,7 +99,9 @@ def train_best(
         options = options[-1:]
     (recipe, spec), fitted, held_out = options[-1], list[Fold](), None
     for candidate, own, measured in _validated(subset, options, folds, jobs):
-        if held_out is None or _merit(measured) > _merit(held_out) + AS_GOOD:
+        starts_turning = candidate.spec.scanner.geometry.turns > spec.scanner.geometry.turns
+        margin = WORTH_TURNING if starts_turning else AS_GOOD
+        if held_out is None or _merit(measured) > _merit(held_out) + margin:
             (recipe, spec), fitted, held_out = candidate, own, measured
         if _merit(measured) >= 1 - AS_GOOD:
             break
@@ -146,4 +169,4 @@ def _spread(samples: Sequence[Sample]) -> Sequence[Sample]:
 
 def _halved(sample: Sample, detector: StagedDetector) -> Sample:
     image = Picture(detector.open(sample.image).image).halved()
-    return evolve(sample, image=image, boxes=sample.boxes / 2)
+    return evolve(sample, image=image, boxes=sample.boxes / 2, turned=None)

@@ -14,6 +14,7 @@ from slidebox.images import measure_range
 from slidebox_plugins.networks.pretrained import NoWeightsError, backbone_model
 from slidebox_plugins.recipes.geometry import CELL, half_size, size_range, window_for
 from slidebox_plugins.recipes.symmetry import symmetries
+from slidebox_plugins.recipes.turning import TurningRecipe
 from slidebox_plugins.scanners.pyramid import Pyramid
 from slidebox_plugins.stages.crops.stage import CropStage
 
@@ -79,6 +80,9 @@ class Staged(Recipe):
                 "threshold": {"rule": "even-odds"},
             },
         )
+
+    def turning(self, samples: Sequence[Sample], degrees: float | None) -> Recipe | None:
+        return TurningRecipe.around(self, samples, degrees)
 
     def cheaper(self, spec: Spec) -> Spec:
         stages = [

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from attrs import evolve, frozen
 
-from slidebox import AffineMap, Array, Detections, Pipeline
+from slidebox import AffineMap, Array, Detections, Pipeline, parameter
 from slidebox.components import (
     ScannedImage,
     StageData,
@@ -34,6 +34,8 @@ class BoxRegression(FeatureStage):
     name = "box-regression"
     keeps_scores = True
 
+    passes: int = parameter(1, "How often a box is cut out and moved.", at_least=1, at_most=10)
+
     regression: AffineMap | None = learned()
 
     @property
@@ -58,7 +60,7 @@ class BoxRegression(FeatureStage):
         stage, geometry = super().fit(data), data.detector.geometry
         shown = [sample for sample in data.samples if len(sample.objects)]
         chosen = data.generator("refinement").permutation(len(shown))[:MOVED_BOXES]
-        per_image = min(MOVED_BOXES // len(chosen), 100)
+        per_image = min(MOVED_BOXES // len(chosen), 750 if geometry.turns else 100)
 
         def examples(index: int) -> tuple[Array, Array]:
             sample = in_context(shown[index], self.window or data.pipeline.window)
@@ -88,6 +90,8 @@ class BoxRegression(FeatureStage):
 
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
         assert self.regression, "it is not fitted"
-        moves = self.per_box(self.regression.apply, found.outlines, scanned)
-        boxes = found.geometry.moved(found.outlines, moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
-        return evolve(found, boxes=boxes)
+        for _ in range(self.passes):
+            moves = self.per_box(self.regression.apply, found.outlines, scanned)
+            boxes = found.geometry.moved(found.outlines, moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
+            found = evolve(found, boxes=boxes)
+        return found

@@ -58,6 +58,10 @@ class Classify(CropStage):
     def labels(self) -> tuple[str, ...]:
         return self.classes
 
+    @property
+    def classes_nest(self) -> bool:
+        return self.together is None or bool(self.together.any())
+
     def fit(self, data: StageData) -> Self:
         classes = tuple(sorted({str(n) for s in data.samples for n in s.object_labels} - {""}))
         classes = classes or (data.detector.label,)

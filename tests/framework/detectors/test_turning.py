@@ -10,24 +10,11 @@ from typer.testing import CliRunner
 
 import slidebox
 from slidebox import Picture, Sample, SlideboxError
-from slidebox.boxes import TURNED, corners_of, rotate, turned_boxes, wrap_angles
+from slidebox.boxes import TURNED, corners_of, turned_boxes, wrap_angles
 from slidebox.cli.app import app
 from slidebox.images.picture import TurnedImage
 from slidebox_plugins.scanners.poses import along_edges
-from toys import scene, toy_spec
-
-ARROW = np.array([[0, -5], [5, 0], [2, 0], [2, 5], [-2, 5], [-2, 0], [-5, 0]]) / 10
-
-
-def arrow_scene(seed, angle=0.0, labelled=True):
-    rng = np.random.default_rng(seed)
-    middle, sides = rng.uniform(45, 75, (1, 2)), np.array([24, 40]) * rng.uniform(1, 1.4)
-    image = Image.fromarray(scene(seed, [], (140, 120)).image)
-    points = middle + rotate(ARROW * sides, angle)
-    ImageDraw.Draw(image).polygon(points.ravel().tolist(), 240, 10, 2)
-    box = turned_boxes(middle, sides, angle)
-    turned = box if angle and labelled else None
-    return Sample(f"arrow-{seed}", np.array(image), TURNED.bounds(box), ["arrow"], turned=turned)
+from toys import arrow_scene, scene, toy_spec
 
 
 def fit(samples, **overrides):
@@ -49,7 +36,7 @@ def upright():
 @pytest.mark.parametrize("angle", [0, 17, 90, -140])
 def test_a_view_is_the_image_as_pillow_turns_it(angle):
     pixels = np.dstack([scene(seed, size=(96, 64)).image for seed in range(3)])
-    view = TurnedImage(lambda colour: Picture(pixels, colour), (96, 64), angle)
+    view = TurnedImage.of(pixels, angle)
     ours, (width, height) = view.pixels(), view.size
     shift = view.to_source(np.zeros(2))
     matrix = np.column_stack([(view.to_source(np.eye(2)) - shift).T, shift]).ravel().tolist()
