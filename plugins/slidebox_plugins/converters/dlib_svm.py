@@ -66,7 +66,7 @@ def _detector(stream: _Stream) -> tuple[Pipeline, list[LinearScorer]]:
     stream.expect(0)  # which is empty
     cell, padding, width, height, *_ = (stream.integer() for _ in range(7))
     _, length, overlap, covered = stream.real(), stream.integer(), stream.real(), stream.real()
-    descriptor = Fhog(cell=cell, interpolate=False)
+    descriptor = Fhog(cell=cell, interpolate=False, ties="down")
     columns, rows = (_cells(side, cell) + 2 * padding for side in (width, height))
     # A box runs from the middle of the first cell inside the padding to that of the last.
     inner = [(count - 2 * padding - 1) * cell + 1 for count in (columns, rows)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from attrs import frozen
@@ -42,6 +42,9 @@ class Fhog(SquareCells):
     cell: int = parameter(8, "A cell's side in pixels; suits the window.", at_least=2, at_most=64)
     bins: int = parameter(9, "Unsigned bins; twice as many are signed.", at_least=2, at_most=36)
     interpolate: bool = parameter(True, "Share votes between neighbouring bins.")
+    ties: Literal["up", "down"] = parameter(
+        "up", "Without that, the bin of a gradient halfway between two; dlib has down."
+    )
     clip: float = parameter(0.2, "Where normalised values are clipped.", above=0, at_most=1)
 
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
@@ -61,7 +64,8 @@ class Fhog(SquareCells):
         return self.margin + self.cell / 2
 
     def cells(self, image: Planes) -> Floats:
-        voting = Voting(2 * self.bins, True, first_centre=0.0, interpolate=self.interpolate)
+        nudge = 0.0002 if self.ties == "down" and not self.interpolate else 0.0
+        voting = Voting(2 * self.bins, True, first_centre=nudge, interpolate=self.interpolate)
         return _normalised(histograms(image, voting, self._pooling), self.clip)
 
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
