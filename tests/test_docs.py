@@ -45,6 +45,8 @@ def test_the_examples_run(page, quickstart, tmp_path, monkeypatch):
     monkeypatch.setattr(installed(), "_tables", copy.deepcopy(installed()._tables))
     namespace = {"__name__": "__main__"}
     for code in examples(page.read_text()):
+        for package in re.findall(r"^import (pandas|supervision)", code, re.MULTILINE):
+            pytest.importorskip(package)  # .ci/applications has them
         exec(compile(code, page, "exec"), namespace)
 
 

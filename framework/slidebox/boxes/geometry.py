@@ -1,14 +1,14 @@
 """Geometry: what the numbers of a box mean, and all that depends on it."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import Any, ClassVar
 
 import numpy as np
-from attrs import frozen
-from PIL import Image, ImageDraw, ImageFont
+from attrs import evolve, frozen
+from PIL import Image, ImageDraw
 
 from slidebox.boxes.aligned import boxes_around, centres, iou, ratio, share_inside, sizes, volumes
+from slidebox.boxes.captions import GREEN, write_captions
 from slidebox.boxes.turned import (
     bounds_of,
     corners_of,
@@ -22,7 +22,6 @@ from slidebox.images.decode import viewable
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.errors import SlideboxError
 
-GREEN = "#00e676"
 DEGREES_PER_MOVE = 100
 """It makes the usual turn about as large a number as the usual shift."""
 
@@ -78,11 +77,17 @@ class Geometry:
         shifts = sizes(boxes).min(axis=1, keepdims=True) * moves[:, :-1]
         return boxes_around(centres(boxes) + shifts, sizes(boxes) * np.exp(moves[:, -1:]))
 
+    def clipped(self, boxes: Boxes, size: tuple[int, int]) -> tuple[Boxes, "Geometry"]:
+        """The boxes and their geometry, such that `bounds` are within an image of this size."""
+        raise SlideboxError("Only boxes in one image can be clipped.")
+
     def poses(self, boxes: Boxes, headings: Array) -> Array:
         """A row for each object: what is known of how it is seen, or NaN."""
         return np.empty((len(boxes), 0))
 
-    def draw(self, image: Any, boxes: Boxes, captions: Sequence[str] = ()) -> Image.Image:
+    def draw(
+        self, image: Any, boxes: Boxes, captions: Sequence[str] = (), colours: Sequence[str] = ()
+    ) -> Image.Image:
         """A picture of the input with the boxes on it. The first ends up on top."""
         raise SlideboxError(f"{type(self).__name__} boxes cannot be drawn.")
 
@@ -94,22 +99,22 @@ class Rectangles(Geometry):
     planar = True
     protocols: ClassVar[tuple[str, ...]] = "voc", "miss-rate"
 
-    def draw(self, image: Any, boxes: Boxes, captions: Sequence[str] = ()) -> Image.Image:
+    def draw(
+        self, image: Any, boxes: Boxes, captions: Sequence[str] = (), colours: Sequence[str] = ()
+    ) -> Image.Image:
         canvas = viewable(image)
         pen, line = ImageDraw.Draw(canvas), max(1, round(max(canvas.size) / 400))
-        font = ImageFont.load_default(size=8 + 3 * line)
-        for box, text in reversed(list(zip_longest(boxes.tolist(), captions, fillvalue=""))):
-            left, top = self.outline(pen, box, GREEN, line)
-            corner = max(left, 0), max(top - 9 - 4 * line, 0)
-            pen.text(corner, text, GREEN, font, stroke_width=1, stroke_fill="black")
+        colours = colours or [GREEN] * len(boxes)
+        for box, colour in zip(boxes[::-1].tolist(), colours[::-1], strict=True):
+            self.outline(pen, box, colour, line)
+        write_captions(
+            canvas, zip(self.bounds(boxes), captions, colours, strict=False), 8 + 3 * line
+        )
         return canvas
 
-    def outline(
-        self, pen: ImageDraw.ImageDraw, box: list[float], colour: str, line: int
-    ) -> list[float]:
-        """Draw one box, and tell where its top left corner is."""
+    def outline(self, pen: ImageDraw.ImageDraw, box: list[float], colour: str, line: int) -> None:
+        """Draw one box."""
         pen.rectangle(box, outline=colour, width=line)
-        return box[:2]
 
 
 @frozen
@@ -117,6 +122,10 @@ class Upright(Rectangles):
     """Rectangles along the sides of an image."""
 
     columns = "x1", "y1", "x2", "y2"
+
+    def clipped(self, boxes: Boxes, size: tuple[int, int]) -> tuple[Boxes, Geometry]:
+        # One that lies wholly outside keeps the nearest row or column.
+        return boxes.clip((0, 0, 1, 1), (size[0] - 1, size[1] - 1, *size)), self
 
 
 @frozen
@@ -134,9 +143,15 @@ class Turned(Rectangles):
     """The least turn after which an object looks the same."""
     tolerance: float = 15
     """How far a window's angle may be from its object's, and so how far `jitter` turns."""
+    image_size: tuple[int, int] | None = None
+    """What `bounds` are clipped to, if anything. A turned box itself would be no rectangle."""
 
     def bounds(self, boxes: Boxes) -> Boxes:
-        return bounds_of(boxes)
+        bounds = bounds_of(boxes)
+        return UPRIGHT.clipped(bounds, self.image_size)[0] if self.image_size else bounds
+
+    def clipped(self, boxes: Boxes, size: tuple[int, int]) -> tuple[Boxes, Geometry]:
+        return boxes, evolve(self, image_size=size)
 
     def volumes(self, boxes: Boxes) -> Array:
         return volumes(boxes[:, :4])
@@ -166,14 +181,11 @@ class Turned(Rectangles):
         angles = wrap_angles(angles + moves[:, 3] * DEGREES_PER_MOVE, self.period)
         return turned_boxes(goals, sizes(seen), angles)
 
-    def outline(
-        self, pen: ImageDraw.ImageDraw, box: list[float], colour: str, line: int
-    ) -> list[float]:
+    def outline(self, pen: ImageDraw.ImageDraw, box: list[float], colour: str, line: int) -> None:
         """The object's own top side is thicker."""
         corners = corners_of(np.array([box]))[0]
         pen.line(np.resize(corners, 12).tolist(), colour, line, joint="curve")
         pen.line(corners[:2].ravel().tolist(), colour, 2 * line)
-        return list(corners[0])
 
 
 @frozen

@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
@@ -22,6 +23,26 @@ app = typer.Typer(
 
 for commands in (detect, train, labels, experiments, plugins, convert):
     app.add_typer(commands.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("slidebox", version("slidebox"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 class _ToStandardError(logging.Handler):

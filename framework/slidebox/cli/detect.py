@@ -21,7 +21,9 @@ def detect(
         Argument(help="Images, videos or folders; for a multi-view model, one a camera."),
     ],
     threshold: Annotated[float | None, Option(help="Replaces the model's own.")] = None,
-    layout: Annotated[Layout, Option("--format", help="How to print the results.")] = Layout.TABLE,
+    layout: Annotated[
+        Layout, Option("--format", help="How to print or save the results.")
+    ] = Layout.TABLE,
     draw: Annotated[Path | None, Option(help="A folder for copies with the boxes drawn.")] = None,
     min_size: Annotated[float | None, Option(help="The smallest height, in pixels.")] = None,
     max_size: Annotated[float | None, Option(help="The largest height, in pixels.")] = None,
@@ -29,11 +31,30 @@ def detect(
         float | None,
         Option(metavar="DEGREES", help="Search so far each way; 180 is the whole circle."),
     ] = None,
+    region: Annotated[
+        tuple[float, float, float, float] | None,
+        Option(metavar="X1 Y1 X2 Y2", help="Search only this part of each image."),
+    ] = None,
+    clip: Annotated[bool, Option("--clip", help="End boxes at the image's edge.")] = False,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="The new folder for yolo or voc; labelled by default."),
+    ] = None,
+    ground_truth: Annotated[
+        Path | None, Option(help="The COCO file whose ids coco-results are to have.")
+    ] = None,
     range: Range = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Find objects in images and videos."""
+    if output and layout not in (Layout.YOLO, Layout.VOC):
+        raise SlideboxError("-o is for --format yolo or voc. Other formats go to standard output.")
+    if (layout == Layout.COCO_RESULTS) != bool(ground_truth):
+        raise SlideboxError(
+            "--format coco-results and --ground-truth go together: results have the ids of your "
+            "COCO label file. --format coco needs none."
+        )
     detector = slidebox.load(model)
     results = slidebox.detect(
         detector,
@@ -47,7 +68,9 @@ def detect(
         fork=True,
         range=range,
         turn=turn,
+        region=region,
+        clip=clip,
     )
     searching = detector if turn is None else detector.turning(turn)
-    if failures := print_detections(results, layout, searching):
+    if failures := print_detections(results, layout, searching, inputs, output, ground_truth):
         raise SlideboxError(f"{failures} of the inputs failed.")

@@ -1,4 +1,4 @@
-"""Detections, on standard output."""
+"""Detections, on standard output or in a folder of labels."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import csv
 import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slidebox.support.errors import SlideboxError
@@ -31,12 +31,22 @@ class Layout(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     COCO = "coco"
+    COCO_RESULTS = "coco-results"
+    YOLO = "yolo"
+    VOC = "voc"
 
 
-def print_detections(results: Iterable[Searched], layout: Layout, detector: Detector) -> int:
+def print_detections(
+    results: Iterable[Searched],
+    layout: Layout,
+    detector: Detector,
+    inputs: Sequence[Path] = (),
+    folder: Path | None = None,
+    ground_truth: Path | None = None,
+) -> int:
     """Print results as they come, and count the inputs that failed."""
-    if layout == Layout.COCO and not detector.geometry.planar:
-        raise SlideboxError("COCO has no 3D boxes. Choose table, jsonl or csv.")
+    if layout not in (Layout.TABLE, Layout.JSONL, Layout.CSV) and not detector.geometry.planar:
+        raise SlideboxError(f"{layout.upper()} has no 3D boxes. Choose table, jsonl or csv.")
     failures = 0
 
     def successes() -> Iterator[tuple[Searched, Detections]]:
@@ -48,19 +58,33 @@ def print_detections(results: Iterable[Searched], layout: Layout, detector: Dete
             else:
                 yield result, result.found
 
-    printers: dict[Layout, Callable[[Results], None]] = {
-        Layout.TABLE: _table,
-        Layout.JSONL: _jsonl,
-        Layout.CSV: partial(_csv, geometry=detector.geometry),
-        Layout.COCO: partial(_coco, labels=detector.labels),
-    }
-    printers[layout](successes())
+    labels, geometry = detector.labels, detector.geometry
+    match layout:
+        case Layout.TABLE:
+            _table(successes(), by_class=len(labels) > 1)
+        case Layout.JSONL:
+            _jsonl(successes())
+        case Layout.CSV:
+            _csv(successes(), geometry, _has_video(inputs))
+        case Layout.COCO:
+            _coco(successes(), labels)
+        case Layout.COCO_RESULTS:
+            assert ground_truth
+            unlisted = _coco_results(successes(), labels, ground_truth)
+            failures += unlisted
+        case Layout.YOLO | Layout.VOC:
+            from slidebox.commands.label_folder import write_label_folder
+
+            folder, yolo = folder or Path("labelled"), layout == Layout.YOLO
+            write_label_folder(successes(), folder, yolo, labels, geometry.turns)
     return failures
 
 
-def _table(results: Results) -> None:
+def _table(results: Results, by_class: bool) -> None:
     for searched, found in results:
-        print(f"{printable(searched.source)}: {len(found)} found")
+        counts = ", ".join(f"{count} {label}" for label, count in found.counts().items())
+        counts = f" ({printable(counts)})" if by_class and counts else ""
+        print(f"{printable(searched.source)}: {len(found)} found{counts}")
         for record in found.records():
             digits = 1 if found.geometry.planar else 2  # in 3D, the unit may be a metre
             box = " ".join(f"{value:8.{digits}f}" for value in record["box"])
@@ -70,25 +94,47 @@ def _table(results: Results) -> None:
 
 def _jsonl(results: Results) -> None:
     for searched, found in results:
-        print(found.json_line(searched.source), end="")
+        print(found.json_line(searched.source, **_timing(searched)), end="")
 
 
-def _csv(results: Results, geometry: Geometry) -> None:
+def _timing(searched: Searched) -> dict[str, float]:
+    timing = {"frame": searched.frame, "seconds": searched.seconds}
+    return {key: round(value, 6) for key, value in timing.items() if value is not None}
+
+
+def _has_video(inputs: Sequence[Path]) -> bool:
+    from slidebox.images.files import walk
+    from slidebox.images.video import is_video
+
+    return any(any(map(is_video, walk(path)[0] if path.is_dir() else [path])) for path in inputs)
+
+
+def _csv(results: Results, geometry: Geometry, timed: bool) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a table is data, so no name may be escaped
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     writer = csv.writer(sys.stdout, lineterminator="\n")
+    times = ("frame", "seconds") if timed else ()
     writer.writerow(
-        ["source", "label", "score", *geometry.columns, *(CORNERS if geometry.turns else ())]
+        [
+            "source",
+            "label",
+            "score",
+            *geometry.columns,
+            *(CORNERS if geometry.turns else ()),
+            *times,
+        ]
     )
     for searched, found in results:
         for record in found.records():
             texts = map(spreadsheet_text, (searched.source, record["label"]))
             turn = [record["angle"], *chain(*record["corners"])] if geometry.turns else []
-            writer.writerow([*texts, record["score"], *record["box"], *turn])
+            writer.writerow(
+                [*texts, record["score"], *record["box"], *turn, *map(_timing(searched).get, times)]
+            )
 
 
 def _coco(results: Results, labels: Sequence[str]) -> None:
-    """A whole COCO file, since bare results would need ids from somebody's label file."""
+    """A whole COCO file, with ids of its own."""
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     categories = {label: number for number, label in enumerate(labels, 1)}
@@ -98,20 +144,42 @@ def _coco(results: Results, labels: Sequence[str]) -> None:
             {"id": len(images) + 1, "file_name": searched.source, "width": width, "height": height}
         )
         for record in found.records():
-            x1, y1, x2, y2 = record["box"]
-            annotations.append(
-                {
-                    "id": len(annotations) + 1,
-                    "image_id": len(images),
-                    "category_id": categories[record["label"]],
-                    "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
-                    "area": round((x2 - x1) * (y2 - y1), 2),
-                    "iscrowd": 0,
-                    "score": record["score"],
-                }
-            )
-            if "angle" in record:
-                outline = list(chain(*record["corners"]))
-                annotations[-1] |= {"segmentation": [outline], "angle": record["angle"]}
+            entry = _annotation(record, len(images), categories[record["label"]])
+            annotations.append({"id": len(annotations) + 1, **entry})
     named = [{"id": number, "name": name} for name, number in categories.items()]
     print(json.dumps({"images": images, "annotations": annotations, "categories": named}))
+
+
+def _coco_results(results: Results, labels: Sequence[str], ground_truth: Path) -> int:
+    """Print the list that pycocotools loads, and count the images that have no id."""
+    from slidebox.data.coco_ids import CocoIds
+
+    ids = CocoIds.read(ground_truth)
+    categories = ids.of_classes(labels)
+    by_source = {searched.source: found for searched, found in results}
+    images = ids.of_images(list(by_source))
+    for source in (unlisted := [source for source in by_source if source not in images]):
+        log.error("Error: %s lists %s twice, or not at all.", ground_truth, printable(source))
+    entries = [
+        _annotation(record, image, categories[record["label"]])
+        for source, image in images.items()
+        for record in by_source[source].records()
+        if record["label"] in categories
+    ]
+    print(json.dumps(entries))
+    return len(unlisted)
+
+
+def _annotation(record: dict[str, Any], image: object, category: object) -> dict[str, Any]:
+    x1, y1, x2, y2 = record["box"]
+    entry = {
+        "image_id": image,
+        "category_id": category,
+        "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+        "area": round((x2 - x1) * (y2 - y1), 2),
+        "iscrowd": 0,
+        "score": record["score"],
+    }
+    if "angle" in record:
+        entry |= {"segmentation": [list(chain(*record["corners"]))], "angle": record["angle"]}
+    return entry

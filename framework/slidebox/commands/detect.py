@@ -22,6 +22,7 @@ from slidebox.commands.search import (
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.loading import as_detector, model_from_bytes
 from slidebox.images.opening import count_pages
+from slidebox.images.parts import whole_pixels
 from slidebox.images.range import PixelRange
 from slidebox.images.video import is_video
 from slidebox.multiview.instants import list_instants
@@ -55,6 +56,8 @@ def detect(
     fork: bool = False,
     range: tuple[float, float] | None = None,
     turn: float | None = None,
+    region: tuple[float, float, float, float] | None = None,
+    clip: bool = False,
 ) -> Iterator[Searched]:
     """Search each image, page or frame in turn. One that fails does not stop the rest.
 
@@ -81,11 +84,16 @@ def detect(
         The pixel values to read as black and as white, in place of the model's.
     turn
         Also search so many degrees each way; 180 is the whole circle.
+    region
+        Search only x1, y1, x2, y2 of each image.
+    clip
+        End boxes at the image's edge.
 
     Returns
     -------
     iterator of Searched
-        Each has the `source`, and the detections as `found` or else an `error`.
+        Each has the `source`, and the detections as `found` or else an `error`. One of a video
+        also has its `frame` number and `seconds`.
 
     Examples
     --------
@@ -96,6 +104,10 @@ def detect(
     detector = evolve(detector, pixel_range=PixelRange(*range)) if range else detector
     if turn is not None:
         detector.turning(turn)  # refuses a bad one before any work
+    if (region is not None or clip) and not detector.geometry.planar:
+        raise SlideboxError("Only a model of one camera takes a region, or clips its boxes.")
+    if region is not None:
+        whole_pixels(region)  # likewise
     given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     rig = detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
     if rig:
@@ -110,7 +122,7 @@ def detect(
     if folder:
         folder.claim(names)
     items: list[Item] = list(zip_longest(listed, names))
-    options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1, turn)
+    options = Options(threshold, min_size, max_size, jobs if len(paths) == 1 else 1, turn, region)
 
     def stills(items: list[Item]) -> Iterator[Searched]:
         search = partial(search_still, detector, options, Path())
@@ -143,7 +155,13 @@ def detect(
                     frames = search_video(detector, options, item, folder, jobs)
                 yield from track(frames, "Frames", pages.get(path))
 
-    return results()
+    return map(_clipped, results()) if clip else results()
+
+
+def _clipped(searched: Searched) -> Searched:
+    if searched.found is None or searched.size is None:
+        return searched
+    return evolve(searched, found=searched.found.clipped(*searched.size))
 
 
 def _page_counts(paths: list[Path]) -> dict[Path, int]:

@@ -39,7 +39,8 @@ def evaluate(
     Parameters
     ----------
     model
-        A detector, its file, a bundled model's name, or detections as `.jsonl` or COCO `.json`.
+        A detector, its file, a bundled model's name, or detections as `.jsonl` or COCO `.json`,
+        which may be a list of results with the ids of `labels`.
     labels
         A label file or folder.
     split
@@ -80,7 +81,7 @@ def evaluate(
     wanted = _wanted(samples, asked, str(labels))
     samples = [sample.of_classes(*wanted) for sample in samples]
 
-    found = [] if detector else read_detections(Path(str(model)), samples)
+    found = [] if detector else read_detections(Path(str(model)), samples, Path(labels))
     known = set(detector.labels if detector else (n for f in found for n in f.labels.tolist()))
     renamed = _is_renamed(known, wanted, bool(asked))
     if detector:

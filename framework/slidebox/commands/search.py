@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox.core.detections import Detections
 from slidebox.detectors.detector import Detector
@@ -32,6 +32,10 @@ class Searched:
     error: str | None = None
     size: tuple[int, int] | None = None
     """The upright width and height, if it is a single image."""
+    frame: int | None = None
+    """The number of a frame or a page, from 0."""
+    seconds: float | None = None
+    """When a video shows the frame."""
 
 
 class Options(NamedTuple):
@@ -42,6 +46,7 @@ class Options(NamedTuple):
     max_size: float | None
     threads: int | None
     turn: float | None = None
+    region: tuple[float, float, float, float] | None = None
 
 
 Item: TypeAlias = tuple[tuple[Path, ...], str | None]
@@ -88,7 +93,7 @@ def search_pages(
     for number, (searched, file) in enumerate(answers):
         if folder and file and (drawing := drawings[number]):
             folder.write({drawing: file})
-        yield searched
+        yield evolve(searched, frame=number)
     if pages.error:
         yield _failure(source, pages.error)
 
@@ -98,7 +103,7 @@ def _search_raster(
 ) -> Answer:
     """The detector is given the file's own values, so that it can read them by its range."""
     found = detector.detect(image := with_range(raster, detector.pixel_range), *options)
-    file = drawn_file(found.draw(image), drawing) if drawing else None
+    file = drawn_file(found.draw(image, detector.labels), drawing) if drawing else None
     return Searched(source, found, size=(raster.values.shape[1], len(raster.values))), file
 
 
@@ -113,7 +118,7 @@ def search_video(
         found = detector.detect(image, *options._replace(threads=1))
         if not drawing:
             return found, frame
-        return found, frame._replace(pixels=np.asarray(found.draw(image)))
+        return found, frame._replace(pixels=np.asarray(found.draw(image, detector.labels)))
 
     try:
         with ExitStack() as stack:
@@ -125,9 +130,8 @@ def search_video(
             for number, (found, frame) in enumerate(ordered_map(search, frames, jobs)):
                 if write:
                     write(frame)
-                yield Searched(
-                    f"{source}#{number}", found, size=(frame.pixels.shape[1], len(frame.pixels))
-                )
+                size = frame.pixels.shape[1], len(frame.pixels)
+                yield Searched(f"{source}#{number}", found, None, size, number, frame.seconds)
             if frames.error:
                 raise frames.error
     except SlideboxError as error:

@@ -1,6 +1,7 @@
 """What a detector finds in one input."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -9,8 +10,11 @@ from attrs import Factory, field, frozen
 from PIL import Image
 
 from slidebox.boxes.aligned import best_first
+from slidebox.boxes.captions import class_colour
 from slidebox.boxes.geometry import UPRIGHT, Geometry, geometry_of
 from slidebox.boxes.turned import corners_of
+from slidebox.images.decode import read_image
+from slidebox.images.parts import cut_turned, whole_pixels
 from slidebox.support.arrays import Array, Boxes, as_numbers, as_texts
 
 
@@ -93,10 +97,32 @@ class Detections:
         """Best first."""
         return self[best_first(self.outlines, self.scores)]
 
-    def draw(self, image: Any) -> Image.Image:
-        """A picture of the input with each box, label and score."""
+    def counts(self) -> dict[str, int]:
+        """How many there are of each class that was found, most first."""
+        return dict(Counter(self.labels.tolist()).most_common())
+
+    def clipped(self, width: int, height: int) -> "Detections":
+        """With `boxes` that end at the edge of such an image. Angles and corners stay."""
+        outlines, geometry = self.geometry.clipped(self.outlines, (width, height))
+        return Detections(outlines, self.scores, self.labels, geometry)
+
+    def crops(self, image: Any) -> list[Array]:
+        """The 8-bit pixels of each object, never none. A turned one is set upright."""
+        pixels = read_image(image)
+        if self.corners is not None:
+            return [cut_turned(pixels, corners) for corners in self.corners]
+        boxes = map(whole_pixels, self.clipped(*pixels.shape[1::-1]).boxes.tolist())
+        return [pixels[y1:y2, x1:x2].copy() for x1, y1, x2, y2 in boxes]
+
+    def draw(self, image: Any, classes: Sequence[str] = ()) -> Image.Image:
+        """A picture of the input with each box, label and score, in a colour for each class.
+
+        With the model's `labels` as `classes`, a class has the same colour in every picture.
+        """
+        order = list(dict.fromkeys([*classes, *sorted(self.counts())]))
+        colours = [class_colour(order.index(label)) for label in self.labels]
         captions = [f"{one.label} {one.score:.2f}" for one in self]
-        return self.geometry.draw(image, self.outlines, captions)
+        return self.geometry.draw(image, self.outlines, captions, colours)
 
     def records(self) -> list[dict[str, Any]]:
         """Plain values, ready for JSON."""
@@ -110,6 +136,6 @@ class Detections:
                 record |= {"angle": round(float(outline[4]), 2), "corners": own.round(2).tolist()}
         return records
 
-    def json_line(self, source: str) -> str:
+    def json_line(self, source: str, **more: Any) -> str:
         """A line of a `.jsonl` file."""
-        return json.dumps({"source": source, "detections": self.records()}) + "\n"
+        return json.dumps({"source": source, **more, "detections": self.records()}) + "\n"

@@ -25,7 +25,7 @@ def labelled_frames(
     """
     stored = {}
     with tempfile.TemporaryFile() as spool:
-        for number, pixels in zip(range(max(marks) + 1), _frames(file), strict=False):
+        for number, pixels in zip(range(max(marks) + 1), frames_of(file), strict=False):
             if number in marks:
                 stored[number] = spool.tell(), pixels.shape, pixels.dtype, type(pixels)
                 spool.write(pixels.tobytes())
@@ -41,7 +41,8 @@ def labelled_frames(
     return samples
 
 
-def _frames(file: Path) -> Iterator[Array]:
+def frames_of(file: Path) -> Iterator[Array]:
+    """The pixels of each frame of a video, or of each page."""
     if is_video(file):
         return (frame.pixels for frame in read_frames(file))
     # Deep values are kept, so that training can measure one range over all pages.

@@ -12,6 +12,7 @@ from slidebox.boxes.geometry import TURNED, Geometry
 from slidebox.boxes.turned import turned_boxes
 from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
+from slidebox.data.coco_ids import CocoIds
 from slidebox.data.names import pair_sources
 from slidebox.support.errors import SlideboxError
 from slidebox.support.text import read_text
@@ -22,11 +23,19 @@ Record: TypeAlias = tuple[list[float], float, str]
 """A box, its score and its label."""
 
 
-def read_detections(path: Path, samples: Sequence[Sample]) -> list[Detections]:
-    """The detections for each sample, from the entry that names its image."""
+def read_detections(path: Path, samples: Sequence[Sample], labels: Path) -> list[Detections]:
+    """The detections for each sample, from the entry that names its image.
+
+    A list of COCO results has the ids of the label file `labels`.
+    """
     text, geometry = read_text(path), samples[0].geometry
     try:
-        entries = _of_coco(json.loads(text)) if COCO.search(text) else _of_lines(text)
+        if text.lstrip().startswith("["):
+            entries = _of_coco(json.loads(text), CocoIds.read(labels))
+        elif COCO.search(text):
+            entries = _of_coco(json.loads(text)["annotations"], CocoIds.read(path))
+        else:
+            entries = _of_lines(text)
         if any(len(box) == len(TURNED.columns) for _, own in entries for box, *_ in own):
             geometry = TURNED if geometry.planar else geometry
         found = [_detections(records, geometry) for _, records in entries]
@@ -53,15 +62,17 @@ def _of_lines(text: str) -> list[tuple[str, list[Record]]]:
     return entries
 
 
-def _of_coco(table: Any) -> list[tuple[str, list[Record]]]:
-    names = {item["id"]: item["name"] for item in table["categories"]}
-    entries = {item["id"]: (str(item["file_name"]), list[Record]()) for item in table["images"]}
-    for item in table["annotations"]:
+def _of_coco(items: Any, ids: CocoIds) -> list[tuple[str, list[Record]]]:
+    entries = {key: (name, list[Record]()) for key, name in ids.images.items()}
+    for item in items:
+        for key, known in (("image_id", ids.images), ("category_id", ids.categories)):
+            if item[key] not in known:
+                raise ValueError(f"{ids.path} has no {key} {item[key]!r}")
         x, y, width, height = item["bbox"]
         record = (
             _box([x, y, x + width, y + height], item),
             item["score"],
-            names[item["category_id"]],
+            ids.categories[item["category_id"]],
         )
         entries[item["image_id"]][1].append(record)
     return list(entries.values())

@@ -2,17 +2,20 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+import numpy as np
+from attrs import evolve, field, frozen
 
 from slidebox.boxes.geometry import Geometry
 from slidebox.core.detections import Detections
 from slidebox.core.sample import Sample
-from slidebox.images.range import PixelRange
+from slidebox.images.parts import cut_region, from_bgr
+from slidebox.images.range import PixelRange, with_range
 from slidebox.models.archive import claim_model, pack
+from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import write_whole
 
 if TYPE_CHECKING:
@@ -49,7 +52,6 @@ class Detector(ABC):
     def thresholds_nest(self) -> bool:
         """Whether a lower threshold only adds detections, and changes none."""
 
-    @abstractmethod
     def detect(
         self,
         image: Any,
@@ -58,6 +60,8 @@ class Detector(ABC):
         max_size: float | None = None,
         threads: int | None = None,
         turn: float | None = None,
+        region: Sequence[float] | None = None,
+        bgr: bool = False,
     ) -> Detections:
         """Find the objects in an image.
 
@@ -73,6 +77,10 @@ class Detector(ABC):
             All cores by default.
         turn
             Also search so many degrees each way; 180 is the whole circle.
+        region
+            Search only x1, y1, x2, y2. Boxes are still in the whole image's pixels.
+        bgr
+            Whether an array is in OpenCV's order of channels.
 
         Returns
         -------
@@ -84,7 +92,35 @@ class Detector(ABC):
         >>> found = slidebox.load("face").detect("photo.jpg")
         >>> [one.label for one in found]
         ['face']
+        >>> slidebox.load("face").detect("photo.jpg", region=(0, 200, 256, 256)).counts()
+        {}
         """
+        detector = self if turn is None else self.turning(turn)
+        if bgr and self.geometry.planar:
+            image = from_bgr(image)
+        elif bgr:
+            image = self.single().pipeline.scanner.each_image(image, from_bgr)
+        if region is None:
+            return detector._search(image, threshold, min_size, max_size, threads)
+        if not self.geometry.planar:
+            raise SlideboxError(
+                "A region is a part of one image, and this model has several cameras."
+            )
+        part, corner = cut_region(with_range(image, self.pixel_range), region)
+        found = detector._search(part, threshold, min_size, max_size, threads)
+        shift = np.pad(corner * 2, (0, len(found.geometry.columns) - 4))
+        return evolve(found, boxes=found.outlines + shift)
+
+    @abstractmethod
+    def _search(
+        self,
+        image: Any,
+        threshold: float | None,
+        min_size: float | None,
+        max_size: float | None,
+        threads: int | None,
+    ) -> Detections:
+        """`detect`, on the whole of an RGB input."""
 
     @abstractmethod
     def turning(self, degrees: float) -> "Detector":

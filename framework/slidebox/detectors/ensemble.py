@@ -75,17 +75,14 @@ class Ensemble(Detector):
             [each for each in self.members if label in each.labels], self.threshold, self.margins
         )
 
-    def detect(
+    def _search(
         self,
         image: Any,
-        threshold: float | None = None,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        threads: int | None = None,
-        turn: float | None = None,
+        threshold: float | None,
+        min_size: float | None,
+        max_size: float | None,
+        threads: int | None,
     ) -> Detections:
-        if turn is not None:
-            return self.turning(turn).detect(image, threshold, min_size, max_size, threads)
         margin = self.threshold if threshold is None else threshold
         image = self.members[0].pipeline.scanner.decoded(with_range(image, self.pixel_range))
         parts: list[Detections] = []

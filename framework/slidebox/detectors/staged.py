@@ -117,18 +117,17 @@ class StagedDetector(Detector):
             scanner.decoded(image) if self.stages else image, self.pipeline, threads
         )
 
-    def detect(
+    def _search(
         self,
         image: Any,
-        threshold: float | None = None,
-        min_size: float | None = None,
-        max_size: float | None = None,
-        threads: int | None = None,
-        turn: float | None = None,
+        threshold: float | None,
+        min_size: float | None,
+        max_size: float | None,
+        threads: int | None,
     ) -> Detections:
-        detector = self if turn is None else self.turning(turn)
-        scanned = detector.open(image, threads)
-        return detect_together([detector], [threshold], scanned, min_size, max_size)[0]
+        return detect_together([self], [threshold], self.open(image, threads), min_size, max_size)[
+            0
+        ]
 
     def turning(self, degrees: float) -> "StagedDetector":
         if not 0 <= degrees <= 180:

@@ -43,7 +43,9 @@ class Volumes(Cuboids):
         cameras = [self.rig.cameras[number - 1] for number in self.views] or self.rig.cameras
         return facing(cameras, boxes, headings)
 
-    def draw(self, image: Any, boxes: Boxes, captions: Sequence[str] = ()) -> Image.Image:
+    def draw(
+        self, image: Any, boxes: Boxes, captions: Sequence[str] = (), colours: Sequence[str] = ()
+    ) -> Image.Image:
         frames = image.images if isinstance(image, Views) else tuple(image)
         return draw_views(Views(frames, self.rig), boxes)
 

@@ -101,5 +101,5 @@ def test_a_file_of_detections_keeps_its_angles(tmp_path):
     found = Detections([[0, 40, 100, 60, 135]], [1], ["a"])
     (file := tmp_path / "found.jsonl").write_text(found.json_line("a.png"))
     assert json.loads(file.read_text())["detections"][0]["angle"] == 135
-    (read,) = read_detections(file, [Sample("a.png", tmp_path / "a.png")])
+    (read,) = read_detections(file, [Sample("a.png", tmp_path / "a.png")], tmp_path)
     assert read.outlines == pytest.approx(found.outlines, abs=0.02)
