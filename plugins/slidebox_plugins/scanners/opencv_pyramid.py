@@ -148,7 +148,8 @@ def _tiles(
                 corner = x * stride - left, y * stride + first * period - top
                 lattice = Lattice(window, period, across, min(band, down - first))
                 tiles.append(Tile(zoom, corner, lattice))
-    return tiles
+    # Threads share the work best if the longest comes first. A window costs about six pixels.
+    return sorted(tiles, key=lambda tile: -len(tile.lattice) * (6 + tile.lattice.stride**2))
 
 
 @frozen(eq=False)

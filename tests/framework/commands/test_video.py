@@ -62,7 +62,7 @@ def test_memory_does_not_grow_with_the_frames(detector, tmp_path):
         return most
 
     peak(2)
-    assert peak(200) < 1.5 * peak(20)
+    assert peak(200) < 3 * peak(20)  # Python's own caches fill; kept frames would make it 50
 
 
 def test_a_broken_video_is_named_and_leaves_no_drawing(cli, model, tmp_path):

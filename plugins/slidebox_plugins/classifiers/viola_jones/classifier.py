@@ -127,11 +127,12 @@ class CascadeScorer(Scorer):
         return float(self.nodes.stage_thresholds[-1])
 
     def score(self, features: Features) -> Floats:
-        if isinstance(features, Patches):
-            lattice = features.lattice
-            if lattice.window.size != self.size:
+        if isinstance(features, Patches) and len(features):
+            if features.lattice.window.size != self.size:
                 raise SlideboxError(f"This cascade needs a window of {self.size}.")
-            return self._scan(features.image, lattice.stride, self.skip).reshape(-1)
+            return self._scan(features.image, features.lattice.stride, self.skip).reshape(-1)
+        if features.width != math.prod(self.size):
+            raise SlideboxError(f"This cascade needs the pixels of a window of {self.size}.")
         # Loose windows, one under the other, are an image that is one window wide.
         width, height = self.size
         images = [np.rint(255 * batch).reshape(-1, width) for batch in features.batches()]
