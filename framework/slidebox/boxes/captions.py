@@ -14,7 +14,7 @@ GREEN = "#00e676"
 
 def class_colour(number: int) -> str:
     """Green for the first. Steps of the golden angle keep any number of hues apart."""
-    rgb = colorsys.hsv_to_rgb((0.42 + 0.381966 * number) % 1, (1, 0.55)[number // 8 % 2], 1)
+    rgb = colorsys.hsv_to_rgb((0.42 + 0.381966 * number) % 1, (0.7, 0.4)[number // 8 % 2], 1)
     return "#" + bytes(round(255 * part) for part in rgb).hex() if number else GREEN
 
 
