@@ -13,10 +13,9 @@ from attrs import frozen
 from slidebox import Array, Sample, Window
 from slidebox.components import in_context
 from slidebox_plugins.stages.classify import Classify
-from slidebox_plugins.stages.crops.examples import Views, jittered
+from slidebox_plugins.stages.crops.examples import MIRRORED, PLAIN, TURNED, Views, jittered
 
 IMAGES, OBJECTS = 200, 400
-PLAIN, MIRRORED, TURNED = np.eye(2), np.diag([-1.0, 1]), np.array([[0.0, -1], [1, 0]])
 ALIKE = 0.75
 """A changed object is at least this share as like its neighbour as the plain one is."""
 CONFUSED = 0.4
@@ -47,10 +46,7 @@ def _features(samples: Sequence[Sample], window: Window) -> tuple[Array, Array]:
     for sample in shown:
         sample = in_context(sample, window)
         picture, boxes = stage.open(sample.image), sample.objects[:each]
-        views = [
-            Views(np.zeros(len(boxes)), np.tile(change, (len(boxes), 1, 1)))
-            for change in (PLAIN, MIRRORED, TURNED)
-        ]
+        views = [Views.alike(change, len(boxes)) for change in (PLAIN, MIRRORED, TURNED)]
         objects.append(np.stack([stage.rows(picture, boxes, view) for view in views]))
         around.append(
             stage.rows(picture, jittered(np.resize(boxes, (each // 10 + 2, 4)), 0.7, rng))

@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from slidebox import Array, Boxes, Detections, Sample, SlideboxError, iou, parameter
 from slidebox.boxes import share_inside
 from slidebox.components import Mask, ScannedImage, StageData, learned, stored_array
-from slidebox_plugins.stages.crops.examples import jittered, ramp
+from slidebox_plugins.stages.crops.examples import MIRRORED, PLAIN, TURNED, jittered, ramp
 from slidebox_plugins.stages.crops.kernel_ridge import KernelRidge
 from slidebox_plugins.stages.crops.stage import CropStage
 from slidebox_plugins.stages.crops.suppression import winners
@@ -18,6 +18,8 @@ from slidebox_plugins.stages.crops.suppression import winners
 SHARPNESS = 8.0
 """Turns the regression's outputs, which aim at 0 and 1, into log-odds."""
 SUREST = 8.0
+UNSURE = 0.2, 0.8
+"""A box whose best output is in this range is also looked at in each symmetry that was learned."""
 INSIDE = 0.85
 """The share of a box that lies in another, from which it is a part of it."""
 OFTEN = 0.1
@@ -102,6 +104,12 @@ class Classify(CropStage):
         assert self.regression and self.together is not None, "it is not fitted"
         picture, found = self.open(scanned.image), found.ranked()
         outputs = self.per_box(self.regression.predict, picture, found.boxes, scanned.threads)
+        unsure = (outputs.max(axis=1) > UNSURE[0]) & (outputs.max(axis=1) < UNSURE[1])
+        symmetries = [MIRRORED] * self.mirror + [TURNED, -PLAIN] * self.turns
+        for symmetry in symmetries if unsure.any() else ():
+            boxes, predict = found.boxes[unsure], self.regression.predict
+            outputs[unsure] += self.per_box(predict, picture, boxes, scanned.threads, symmetry)
+        outputs[unsure] /= 1 + len(symmetries)
         compatible = self.together & ~np.eye(len(self.classes), dtype=np.bool_)
         index, classes, scores = self._named(outputs.astype(np.float64), found.scores, compatible)
         limits = np.dstack(

@@ -25,7 +25,7 @@ from slidebox_plugins.stages.crops.mlp import BATCH, fit_mlp
 from slidebox_plugins.stages.crops.stage import CropStage
 from slidebox_plugins.stages.crops.suppression import winners
 
-SAME = 0.6
+SAME = 0.7
 """The IoU from which two moved boxes are on one object."""
 SETTLED = 0.75
 """A box that overlaps its last place by so much, and is sure, needs no further pass."""

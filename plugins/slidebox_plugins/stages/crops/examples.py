@@ -14,6 +14,7 @@ NEAR = 0.25
 MOVE_UNITS = np.array([5, 5, 3, 3])
 """They make the usual move about 1."""
 LARGEST_MOVE = 0.7
+PLAIN, MIRRORED, TURNED = np.eye(2), np.diag([-1.0, 1]), np.array([[0.0, -1], [1, 0]])
 
 
 def moves_to(boxes: Boxes, targets: Boxes) -> Array:
@@ -64,6 +65,11 @@ class Views:
     angles: Array
     symmetries: Array
     """(crops, 2, 2): mirrorings and quarter turns, which are applied after the angles."""
+
+    @classmethod
+    def alike(cls, symmetry: Array, count: int) -> "Views":
+        """One symmetry for all."""
+        return cls(np.zeros(count), np.tile(symmetry, (count, 1, 1)))
 
     @classmethod
     def draw(

@@ -14,7 +14,7 @@ BATCH, WARM_UP = 128, 20
 RATES = 1e-3, 3e-3, 3e-3, 3e-3
 """For the weights and the bias of each layer."""
 WEIGHT_DECAY, MOMENTUM, MEMORY = 0.05, 0.9, 0.99
-HUBER = 0.5
+HUBER, SCORE_WEIGHT = 0.35, 1.2
 
 
 def fit_mlp(
@@ -43,7 +43,7 @@ def fit_mlp(
         inputs = rows[batch]
         units = np.maximum(inputs @ first * gain + weights[1], 0)
         errors = units @ second + weights[3]
-        errors[:, 0] = 2 * (expit(errors[:, 0]) - targets[batch, 0])
+        errors[:, 0] = SCORE_WEIGHT * (expit(errors[:, 0]) - targets[batch, 0])
         errors[:, 1:] = (errors[:, 1:] - targets[batch, 1:]).clip(-HUBER, HUBER) * movable[
             batch, None
         ]

@@ -122,12 +122,16 @@ class CropStage(Stage):
         picture: Picture,
         boxes: Boxes,
         threads: int | None,
+        symmetry: Array | None = None,
     ) -> Array:
         """`function` of the boxes' rows, in batches that bound memory and that threads share."""
+
+        def of_batch(batch: Boxes) -> Array:
+            views = None if symmetry is None else Views.alike(symmetry, len(batch))
+            return function(self.rows(picture, batch, views))
+
         batches = np.array_split(boxes, -(-len(boxes) // BATCH))
-        return np.concatenate(
-            shared_map(lambda b: function(self.rows(picture, b)), batches, threads)
-        )
+        return np.concatenate(shared_map(of_batch, batches, threads))
 
     def rows(self, picture: Picture, boxes: Boxes, views: Views | None = None) -> Floats:
         """The features of a few boxes."""
