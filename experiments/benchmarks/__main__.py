@@ -20,6 +20,7 @@ GROUPS = {
     "suppressors": ["suppressors.py"],
     "evaluation": ["evaluation.py"],
     "train": ["train.py"],
+    "suite": ["suite.py"],
     "command-line": ["command_line.py"],
     "scale": ["scale.py"],
     "sweeps": ["sweep_workers.py"],

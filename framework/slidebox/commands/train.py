@@ -121,7 +121,7 @@ def train(
         if model.suffix.lower() == ".toml":
             raise SlideboxError(f"{model} would be a spec's name. End the model's in .slidebox.")
         claim_model(model)
-    source = Source(os.fspath(path), reader := recognise(path), split)
+    source = Source(os.fspath(path), reader := recognise(path, for_training=True), split)
     tests = [name for name in reader.splits(path) if name.casefold().startswith("test")]
     if split is None and tests and reader.splits(path) != tests:
         log.info("The split '%s' is left out, so that it can measure the model.", tests[0])
@@ -198,7 +198,8 @@ def _by_recipes(
     turn: float | None,
 ) -> list[TrainedScan]:
     # Where objects have no box, a false alarm cannot be told from a hit.
-    folds = [] if partial else validation_folds(plan, jobs)
+    made_up = (reader := plan[0].source.format) and reader.made_up
+    folds = [] if partial or made_up else validation_folds(plan, jobs)
     undecided = turn is None and not turns and len(plan) == 1 and bool(folds)
     parts = []
     for subset in plan:

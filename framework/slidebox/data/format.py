@@ -16,6 +16,8 @@ class DataFormat(Component, ABC):
     has_splits: ClassVar[bool] = False
     gives_way: ClassVar[bool] = False
     """Whether any other format that recognises a path wins it, as VOC files do over a CSV copy."""
+    made_up: ClassVar[bool] = False
+    """Whether it makes its images up, so that they serve for training and measure nothing."""
     note: ClassVar[str] = ""
     """What a reader of the report must know, such as that the images are synthetic."""
 

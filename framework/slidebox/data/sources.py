@@ -120,9 +120,10 @@ def _relative(name: str, folder: Path) -> str:
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else name
 
 
-def recognise(path: Path) -> DataFormat:
+def recognise(path: Path, for_training: bool = False) -> DataFormat:
     """The one installed format that a file or folder is in."""
     formats = installed().of_kind(DataFormat)  # type: ignore[type-abstract]  # a kind to look up
+    formats = [format_ for format_ in formats if for_training or not format_.made_up]
     fits = [format_ for format_ in formats if format_.recognises(path)]
     fits = [format_ for format_ in fits if not format_.gives_way] or fits
     if len(fits) == 1:

@@ -19,20 +19,20 @@ def without_unlabelled(subset: Subset, spec: Spec, jobs: int) -> Subset:
     """The subset with whatever seems to be an object without a box marked to be ignored.
 
     A scan that learns only random background, and so hardly any object, marks generously. The whole
-    detector, trained around those marks, then keeps the ones that it believes.
+    detector, trained around those marks, then twice keeps only those that it believes.
     """
     samples, unmined = subset.samples, evolve(spec.training, rounds=0)
     scan = evolve(spec, stages=(), final_suppressor=None, training=unmined, scores="raw")
-    for step in scan, spec:
-        samples = _marked(subset.samples, fit_all(step, samples, subset.label, jobs), jobs)
+    for step, leniency in (scan, 0.3), (spec, 0.1), (spec, 0.0):
+        detector = fit_all(step, samples, subset.label, jobs)
+        floor, boundary = detector.raw_scale
+        samples = _marked(subset.samples, detector, boundary + leniency * (floor - boundary), jobs)
     return evolve(subset, samples=samples)
 
 
-def _marked(samples: Sequence[Sample], detector: StagedDetector, jobs: int) -> list[Sample]:
-    # A missed object costs more than an ignored piece of background, so the bar is low.
-    floor, boundary = detector.raw_scale
-    bar = boundary + 0.3 * (floor - boundary)
-
+def _marked(
+    samples: Sequence[Sample], detector: StagedDetector, bar: float, jobs: int
+) -> list[Sample]:
     def mark(sample: Sample) -> Sample:
         boxes = detector.detect(sample.image, bar, threads=1).boxes
         boxes = boxes[iou(boxes, sample.boxes).max(axis=1, initial=0) < 0.3]

@@ -1,6 +1,7 @@
 """Choosing a recipe on held-out images, and then training it on all of them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,9 +23,9 @@ from slidebox.training.fit import Fold, fit_all, fit_folds, predict_folds
 from slidebox.training.groups import folds_of, grouped
 from slidebox.training.threshold import set_operating_point, unvalidated
 
-FEWEST_TO_COMPARE, ENOUGH_HELD_OUT = 20, 30
-"""Objects."""
-AS_GOOD, WORTH_TURNING = 0.005, 0.02
+TO_MEASURE, TO_COMPARE, ENOUGH = 8, 20, 30
+"""Held-out objects: the fewest that give a rough figure, that tell recipes apart, and enough."""
+AS_GOOD, WORTH_TURNING = 0.01, 0.02
 SHRUNK_IMAGES, SHRUNK_WEIGHT = 15, 0.1
 """How many half-size copies measure a wider search, and how much they count beside the others."""
 
@@ -81,21 +82,25 @@ def candidates(
 
 
 def validation_folds(plan: Sequence[Subset], jobs: int) -> list[Mask]:
-    """The images to hold out in turn: one part if it has enough objects, else two."""
+    """The images to hold out in turn: one part, or two where that tells more."""
     same_images = zip(*(subset.samples for subset in plan), strict=True)
     samples = [max(same, key=lambda sample: len(sample.objects)) for same in same_images]
     shown = sum(bool(len(sample.objects)) for sample in samples)
     count = 2 if shown < 9 else 3 if shown < 40 else max(5, shown // 200)
     folds = folds_of(grouped(samples, 1, count, jobs), count)
-    objects = np.array([len(sample.objects) for sample in samples])
-    return folds[: 1 if folds and objects[folds[0]].sum() >= ENOUGH_HELD_OUT else 2]
+    one, two = (_held_objects(samples, folds[:count]) for count in (1, 2))
+    return folds[: 1 if one >= ENOUGH or (one >= TO_MEASURE and two < TO_COMPARE) else 2]
+
+
+def _held_objects(samples: Sequence[Sample], folds: Sequence[Mask]) -> int:
+    return sum(len(sample.objects) for held in folds for sample in compress(samples, held))
 
 
 def train_best(
     subset: Subset, options: Sequence[Candidate], folds: Sequence[Mask], jobs: int
 ) -> TrainedScan:
     """With too few objects to tell the candidates apart, the costliest is taken to be the best."""
-    if sum(len(sample.objects) for sample in subset.samples) < FEWEST_TO_COMPARE:
+    if _held_objects(subset.samples, folds) < TO_COMPARE:
         options = options[-1:]
     (recipe, spec), fitted, held_out = options[-1], list[Fold](), None
     for candidate, own, measured in _validated(subset, options, folds, jobs):

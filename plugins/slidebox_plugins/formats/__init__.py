@@ -20,6 +20,7 @@ from slidebox_plugins.formats.negatives import Negatives
 from slidebox_plugins.formats.opencv_list import OpencvList
 from slidebox_plugins.formats.pascal_text import PascalText
 from slidebox_plugins.formats.scene_table import SceneTable
+from slidebox_plugins.formats.template import Template
 from slidebox_plugins.formats.voc_xml import VocXml
 from slidebox_plugins.formats.wider_list import WiderList
 from slidebox_plugins.formats.wildtrack import Wildtrack
@@ -48,6 +49,7 @@ def slidebox_components() -> list[type[Component]]:
         OpencvList,
         PascalText,
         SceneTable,
+        Template,
         VocXml,
         WiderList,
         Wildtrack,

@@ -9,6 +9,7 @@ from PIL import Image
 
 from slidebox import Array, DataFormat, Sample, SlideboxError, iou
 from slidebox.components import suggest
+from slidebox_plugins.formats.common.composing import backdrop, paste
 
 WIDTH, HEIGHT = 320, 240
 SPLITS = {  # no face and no photo is in both
@@ -46,28 +47,19 @@ class ComposedFaces(DataFormat):
         rng = np.random.default_rng(chosen.start)
         # Each face is in one scene only, so that held-back scenes have faces of their own.
         for index in range(len(faces)):
-            scene = _backdrop(photos[index % len(photos)], rng)
+            scene = backdrop(photos[index % len(photos)], (WIDTH, HEIGHT), rng)
             boxes = _paste(scene, faces[index], rng)
             pixels = np.asarray(scene)
             yield Sample(f"composed/{split}-{index}", pixels, boxes, ["face"] * len(boxes))
 
 
-def _backdrop(photo: Image.Image, rng: np.random.Generator) -> Image.Image:
-    zoom = min(photo.width / WIDTH, photo.height / HEIGHT) * rng.uniform(0.6, 1)
-    left = rng.uniform(0, photo.width - WIDTH * zoom)
-    top = rng.uniform(0, photo.height - HEIGHT * zoom)
-    return photo.resize((WIDTH, HEIGHT), box=(left, top, left + WIDTH * zoom, top + HEIGHT * zoom))
-
-
 def _paste(scene: Image.Image, face: Array, rng: np.random.Generator) -> Array:
-    """The face at up to three sizes, faded at its rim so that no square outline gives it away."""
+    """The face at up to three sizes."""
     crop, boxes = Image.fromarray((255 * face).astype(np.uint8)), np.empty((0, 4))
     for side in rng.integers(26, 72, 3).tolist():
         left, top = int(rng.integers(WIDTH - side)), int(rng.integers(HEIGHT - side))
         box = np.array([[left, top, left + side, top + side]], np.float64)
         if not iou(box, boxes).any():
-            ramp = (np.minimum(np.arange(side), np.arange(side)[::-1]) / (0.15 * side)).clip(max=1)
-            mask = Image.fromarray((255 * np.outer(ramp, ramp)).astype(np.uint8))
-            scene.paste(crop.resize((side, side)), (left, top), mask)
+            paste(scene, crop.resize((side, side)), (left, top), 0.15)
             boxes = np.vstack([boxes, box])
     return boxes

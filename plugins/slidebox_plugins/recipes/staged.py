@@ -43,14 +43,16 @@ class Staged(Recipe):
         shared = {"shrunk": 0.15, "normalise": relit}
         locate = {
             "name": "locate",
-            "examples": min(14_000, 1000 + 70 * objects),
+            "examples": min(14_000, 700 + 70 * objects),
+            "hidden": 128 if objects >= 50 else 64,
             "mirror": mirror.keeps_objects,
             "turns": turn.keeps_objects,
-            "candidates": 30 + 3 * math.ceil(objects / len(samples)),
+            # A scan that has seen few objects doubts most new ones.
+            "candidates": 25 if objects >= 150 else 30 + 3 * math.ceil(objects / len(samples)),
         }
         classify = {
             "name": "classify",
-            "examples": min(5000, 400 + 30 * objects),
+            "examples": min(5000, 250 + 30 * objects),
             "mirror": mirror.keeps_classes,
             "turns": turn.keeps_classes,
             "earlier": 0.4,
@@ -86,12 +88,13 @@ class Staged(Recipe):
 
     def cheaper(self, spec: Spec) -> Spec:
         stages = [
-            evolve(stage, examples=stage.examples // 3 + 200)
+            evolve(stage, examples=stage.examples // 4 + 100)
             if isinstance(stage, CropStage)
             else stage
             for stage in spec.stages
         ]
-        return evolve(spec, stages=tuple(stages))
+        training = evolve(spec.training, rounds=1, jitter=math.ceil(spec.training.jitter / 2))
+        return evolve(spec, stages=tuple(stages), training=training)
 
     def widened(self, detector: StagedDetector, samples: Sequence[Sample]) -> StagedDetector | None:
         pipeline, boxes = detector.pipeline, np.vstack([sample.objects for sample in samples])
@@ -158,7 +161,14 @@ def _trees(objects: int) -> Table:
     """Many trees learn a few objects by heart, and then pass no other on."""
     reject = round(float(np.interp(objects, [20, 150], [-6, -2])), 1)
     trees = min(max(2 * objects, 64), 256)
-    return {"name": "boosted-trees", "trees": trees, "shrinkage": 0.1, "reject": reject}
+    depth = 3 if objects >= 400 else 2
+    return {
+        "name": "boosted-trees",
+        "trees": trees,
+        "depth": depth,
+        "shrinkage": 0.1,
+        "reject": reject,
+    }
 
 
 def _greatest_overlap(samples: Sequence[Sample]) -> float:
@@ -175,19 +185,19 @@ def _training(
     samples: Sequence[Sample], size: tuple[float, float], mirror: bool, relit: bool
 ) -> Table:
     objects = sum(len(sample.objects) for sample in samples)
-    per_round = min(1500, 400 + 10 * objects)
+    per_round = min(1500, 300 + 10 * objects)
     backgrounds = max(1, sum(sample.background for sample in samples))
     per_image = max(40, math.ceil(per_round / backgrounds))
     # Turning a long object moves its ends far, and out of its box.
     rotation = round(10 * min(1, 2 * min(size) / max(size)), 1)
     # The channels change with the light, so the trees must see dim and hazy objects. Changing each
     # copy takes most of the scan's training, and many objects are varied enough without it.
-    augment = {"rotation": rotation, "stretch": 0.1, "lighting": 2 * relit, "negatives": 0.4}
+    augment = {"rotation": rotation, "stretch": 0.1, "lighting": 2 * relit, "negatives": 0.15}
     if sum(bool(len(sample.objects)) for sample in samples) >= MANY_IMAGES:
         augment = {"faded": 0.4 * relit}
     return {
         "mirror": mirror,
-        "jitter": max(1, min(2000, 200 + 15 * objects) // objects // (1 + mirror)),
+        "jitter": max(1, min(2000, 150 + 10 * objects) // objects // (1 + mirror)),
         "shift": 0.08,
         "zoom": 0.13,
         "augment": augment,

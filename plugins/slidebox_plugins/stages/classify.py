@@ -73,6 +73,9 @@ class Classify(CropStage):
         # A box on two objects of classes that exclude each other is of the one that it fits best.
         overlaps, best = examples.overlaps, examples.overlaps.argmax(axis=1)
         targets = ramp(overlaps, 0.4, 0.6) * (together | np.eye(len(classes), dtype=np.bool_))[best]
+        # A new object is less like a class's few examples than they are like themselves.
+        labels = np.concatenate([sample.object_labels for sample in samples])
+        targets *= 1 + 0.5 / (labels[:, None] == np.array(classes)).sum(axis=0)
         for_plain_rows, rng = stage.standardise(examples.rows), data.generator("components")
         fitted = KernelRidge.fit(examples.rows, targets, self.components, self.ridge, rng)
         fitted = evolve(fitted, first=for_plain_rows(fitted.first))
