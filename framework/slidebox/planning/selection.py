@@ -74,7 +74,7 @@ def candidates(
     if turns:
         return proposed(recipe.turning(subset.samples, degrees) for recipe in recipes)
     upright, objects = proposed(recipes), sum(len(sample.objects) for sample in subset.samples)
-    if turns is None and objects >= FEWEST_TO_COMPARE:
+    if turns is None and objects >= TO_COMPARE:
         return upright + proposed(
             recipe.turning(subset.samples, None) for recipe, _ in upright[-1:]
         )
@@ -100,9 +100,11 @@ def train_best(
     subset: Subset, options: Sequence[Candidate], folds: Sequence[Mask], jobs: int
 ) -> TrainedScan:
     """With too few objects to tell the candidates apart, the costliest is taken to be the best."""
+    turns = options[0].spec.scanner.geometry.turns  # a search over angles must prove its worth
+    default = [option for option in options if option.spec.scanner.geometry.turns == turns][-1]
     if _held_objects(subset.samples, folds) < TO_COMPARE:
-        options = options[-1:]
-    (recipe, spec), fitted, held_out = options[-1], list[Fold](), None
+        options = [default]
+    (recipe, spec), fitted, held_out = default, list[Fold](), None
     for candidate, own, measured in _validated(subset, options, folds, jobs):
         starts_turning = candidate.spec.scanner.geometry.turns > spec.scanner.geometry.turns
         margin = WORTH_TURNING if starts_turning else AS_GOOD

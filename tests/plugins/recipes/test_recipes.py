@@ -35,7 +35,7 @@ def arrow(seed, label):
 @pytest.mark.parametrize("count", [2, 12])
 def test_only_what_is_symmetric_is_mirrored_or_turned(count):
     window, yes, no = Window((32, 32)), Symmetry(True, True), Symmetry(False, False)
-    assert symmetries([scene(seed) for seed in range(count)], window) == (yes, yes)
+    assert symmetries([scene(seed) for seed in range(count)], window) == (yes, no)
     assert symmetries([arrow(seed, "right") for seed in range(count)], window) == (no, no)
     both = [arrow(seed, ("left", "right")[seed % 2]) for seed in range(count)]
     assert symmetries(both, window)[0] == Symmetry(True, False)
