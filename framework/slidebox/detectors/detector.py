@@ -135,6 +135,10 @@ class Detector(ABC):
         """For work that fits one scan, and not a model of several."""
 
     @abstractmethod
+    def only(self, label: str) -> "Detector":
+        """The same, for one of its classes."""
+
+    @abstractmethod
     def files(self) -> dict[str, bytes]:
         """The members of its model file."""
 

@@ -72,7 +72,9 @@ class Ensemble(Detector):
     def only(self, label: str) -> "Ensemble":
         """The members that find one class."""
         return Ensemble.of(
-            [each for each in self.members if label in each.labels], self.threshold, self.margins
+            [each.only(label) for each in self.members if label in each.labels],
+            self.threshold,
+            self.margins,
         )
 
     def _search(

@@ -20,6 +20,7 @@ from slidebox.core.training_data import TrainingData
 from slidebox.core.window import Window
 from slidebox.images.picture import Picture
 from slidebox.support.arrays import Array, Boxes
+from slidebox.support.errors import SlideboxError
 
 if TYPE_CHECKING:
     from slidebox.detectors.staged import StagedDetector
@@ -124,6 +125,10 @@ class Stage(Learner, ABC):
     def classes_nest(self) -> bool:
         """Whether an object of one of its classes may lie inside another object."""
         return True
+
+    def only(self, label: str) -> Self:
+        """If it names classes: a copy that drops the boxes of all but this one."""
+        raise SlideboxError(f"The stage {self.name} cannot be narrowed to one class.")
 
     @property
     def floor(self) -> float | None:

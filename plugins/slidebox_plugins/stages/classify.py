@@ -50,6 +50,7 @@ class Classify(CropStage):
     overlap: float = parameter(
         0.45, "A box whose IoU with a better one is higher is dropped.", at_least=0, at_most=1
     )
+    keep: str | None = parameter(None, "The one class to report; all if left out.")
 
     classes: tuple[str, ...] = learned(())
     together: Mask | None = learned()
@@ -58,7 +59,10 @@ class Classify(CropStage):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.classes
+        return self.classes if self.keep is None else (self.keep,)
+
+    def only(self, label: str) -> Self:
+        return evolve(self, keep=label)
 
     @property
     def classes_nest(self) -> bool:
@@ -119,7 +123,8 @@ class Classify(CropStage):
             [np.where(compatible, 1, self.overlap), np.where(self.together, 1, INSIDE)]
         )
         named = Detections(found.boxes[index], scores, np.array(self.classes)[classes])
-        return named[np.unique(winners(named.boxes, scores, classes, limits))]
+        named = named[np.unique(winners(named.boxes, scores, classes, limits))]
+        return named if self.keep is None else named[named.labels == self.keep]
 
     def _named(self, outputs: Array, before: Array, compatible: Mask) -> tuple[Array, Array, Array]:
         """Each box with each class that no rival beats: its index, the class and the log-odds."""

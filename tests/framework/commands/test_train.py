@@ -80,6 +80,13 @@ def test_an_object_gets_one_label_and_a_probability(learned, folder):
     assert (found.scores < 1).all() and (found.scores[on_objects.any(axis=1)] > 0.5).all()
 
 
+def test_a_model_can_be_narrowed_to_one_class(learned, tmp_path):
+    learned.detector.only("arrow").save(tmp_path / "arrow")
+    model, image = slidebox.load(tmp_path / "arrow"), generated(200, TWO).image
+    expected = [one for one in learned.detector.detect(image).records() if one["label"] == "arrow"]
+    assert model.labels == ("arrow",) and model.detect(image).records() == expected != []
+
+
 def test_the_validation_is_of_held_out_images_and_in_probabilities(learned):
     predictions = learned.validation.predictions
     assert len(predictions.samples) == 5 and set(learned.validation.classes) == {"arrow", "target"}
