@@ -21,6 +21,7 @@ GROUPS = {
     "evaluation": ["evaluation.py"],
     "train": ["train.py"],
     "suite": ["suite.py"],
+    "turning": ["turning.py"],
     "command-line": ["command_line.py"],
     "scale": ["scale.py"],
     "sweeps": ["sweep_workers.py"],

@@ -176,4 +176,5 @@ def _spread(samples: Sequence[Sample]) -> Sequence[Sample]:
 
 def _halved(sample: Sample, detector: StagedDetector) -> Sample:
     image = Picture(detector.open(sample.image).image).halved()
-    return evolve(sample, image=image, boxes=sample.boxes / 2, turned=None)
+    turned = None if sample.turned is None else sample.turned * (0.5, 0.5, 0.5, 0.5, 1)
+    return evolve(sample, image=image, boxes=sample.boxes / 2, turned=turned)

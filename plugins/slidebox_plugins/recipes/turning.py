@@ -14,7 +14,7 @@ from slidebox_plugins.recipes.alignment import pose_and_symmetry
 from slidebox_plugins.scanners.pyramid import Pyramid
 from slidebox_plugins.scanners.turning import Turning
 
-STEP, CANDIDATES = 45.0, 30
+STEP, CANDIDATES, SHRUNK = 45.0, 30, 0.45
 ANY_ANGLE_FROM = 45
 """Labelled angles that stay below this set the range of the search."""
 
@@ -58,9 +58,12 @@ class TurningRecipe(Recipe):
         views = straightened(self.scanner.posed(samples), self.scanner.geometry.period)
         if not (spec := self.upright.spec(views)):
             return None
-        *earlier, last = unstructure(spec.stages)
+        *earlier, last = (table | {"shrunk": SHRUNK} for table in unstructure(spec.stages))
         regression = {"name": "box-regression", "descriptor": {"name": "fhog", "cell": 4}}
         training = spec.training
+        # Turning a view blurs it, and things seen from above come in every size, light and colour.
+        relit = bool(training.augment.lighting or training.augment.faded)
+        augment = {"blur": 1, "stretch": 0.1, "lighting": 2 * relit, "grey": 0.25, "negatives": 0.4}
         return load_spec(
             spec,
             {
@@ -68,7 +71,7 @@ class TurningRecipe(Recipe):
                 "stages": [regression, *earlier, regression | {"passes": 2}, last],
                 "training.jitter": 2 * training.jitter + 1,
                 "training.max_positives": 2 * training.max_positives,
-                "training.augment.rotation": 0,
+                "training.augment": augment,
                 "training.per_image": min(max(training.per_round // len(samples), 50), 200),
             },
         )
@@ -76,16 +79,24 @@ class TurningRecipe(Recipe):
     def cheaper(self, spec: Spec) -> Spec:
         return self.upright.cheaper(spec)
 
+    def widened(self, detector: StagedDetector, samples: Sequence[Sample]) -> StagedDetector | None:
+        unturned = [Sample(s.name, s.image, s.objects[:, :4]) for s in self.scanner.posed(samples)]
+        if not (wide := self.upright.widened(_upright(detector), unturned)):
+            return None
+        scanner = evolve(self.scanner, scanner=wide.pipeline.scanner)
+        return evolve(detector, pipeline=evolve(detector.pipeline, scanner=scanner))
+
     def describe(self, detector: StagedDetector) -> dict[str, str]:
-        scanner, upright = (
-            self.scanner,
-            evolve(
-                detector, pipeline=upright_pipeline(detector.pipeline), stages=detector.stages[-1:]
-            ),
-        )
+        scanner = self.scanner
         angles = "any" if scanner.degrees == 180 else f"up to {scanner.degrees:g} degrees each way"
         if scanner.symmetry > 1:
             angles += f", told apart within {scanner.geometry.period:g} degrees"
         if scanner.pose == "edges":
             angles += "; the objects lie at all angles in their boxes"
-        return self.upright.describe(upright) | {"Angles": angles}
+        return self.upright.describe(_upright(detector)) | {"Angles": angles}
+
+
+def _upright(detector: StagedDetector) -> StagedDetector:
+    """The detector as the upright recipe would know it."""
+    stages = tuple(stage for stage in detector.stages if not stage.takes_turned)
+    return evolve(detector, pipeline=upright_pipeline(detector.pipeline), stages=stages)
