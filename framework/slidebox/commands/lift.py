@@ -52,8 +52,8 @@ def lift(
     6
     """
     flat = as_detector(model)
-    if not flat.geometry.planar:
-        raise SlideboxError("Only a 2D model can be lifted.")
+    if not flat.geometry.planar or flat.geometry.turns:
+        raise SlideboxError("Only a 2D model can be lifted, and only one that does not turn.")
     cameras = read_cameras(cameras) if isinstance(cameras, str | os.PathLike) else tuple(cameras)
     numbers = [float(value) for value in region]
     corners = structure({"region": [numbers[:3], numbers[3:]]}, dict[str, tuple[Vector, Vector]])

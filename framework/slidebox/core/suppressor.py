@@ -33,8 +33,11 @@ class Suppressor(Learner, ABC):
         """`suppress` among the turned boxes of each angle, as seen with the head tilted by it."""
         middles, sides, angles = split_turned(boxes)
         distinct, places, counts = np.unique(angles, return_inverse=True, return_counts=True)
-        parts = [(boxes[counts[places] == 1], scores[counts[places] == 1])]
-        for angle in distinct[counts > 1]:
+        alone = (
+            counts == 1
+        ) & self.ignores_weaker  # other suppressors may count or drop a lone box
+        parts = [(boxes[alone[places]], scores[alone[places]])]
+        for angle in distinct[~alone]:
             own = angles == angle
             seen = boxes_around(rotate(middles[own], -angle), sides[own])
             kept, values = self.suppress(seen, scores[own])

@@ -25,7 +25,13 @@ from slidebox.core.suppressor import Suppressor
 from slidebox.core.turning import TurningScanner
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.stage import ScannedImage, Stage
-from slidebox.detectors.turned_stages import FindAngle, apply_upright, shortlist, upright_pipeline
+from slidebox.detectors.turned_stages import (
+    AcrossAngles,
+    FindAngle,
+    apply_upright,
+    shortlist,
+    upright_pipeline,
+)
 from slidebox.images.range import with_range
 from slidebox.models.archive import array_bytes
 from slidebox.models.manifest import MANIFEST, Manifest, manifest_bytes
@@ -149,9 +155,13 @@ class StagedDetector(Detector):
             return self
         scanner = TurningScanner(scanner=scanner, degrees=degrees)
         first = FindAngle(scorer=self.window_scorer, reach=min(0.75 * scanner.step, degrees))
-        # With no cut, since an object between two angles scores low until it is upright.
-        pipeline = evolve(self.pipeline, scanner=scanner)
-        return evolve(self, pipeline=pipeline, stages=(first, *self.stages), cut=None)
+        return evolve(
+            self,
+            pipeline=evolve(self.pipeline, scanner=scanner),
+            stages=(first, *self.stages),
+            final_suppressor=self.final_suppressor if self.stages else AcrossAngles(),
+            cut=self.window_scorer.floor,  # an object between two angles scores low until upright
+        )
 
     def scan(
         self,

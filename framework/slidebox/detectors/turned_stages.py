@@ -13,6 +13,7 @@ from slidebox.core.detections import Detections
 from slidebox.core.features import Rows
 from slidebox.core.mosaic import Mosaic
 from slidebox.core.pipeline import Pipeline
+from slidebox.core.suppressor import Suppressor
 from slidebox.core.turning import CANDIDATES, TurningScanner, are_inside
 from slidebox.detectors.stage import ScannedImage, Stage
 from slidebox.images.decode import read_image
@@ -110,4 +111,17 @@ class FindAngle(Stage):
         weights = np.exp(SHARPNESS * (scores - best[:, None]) / span)
         boxes = found.outlines.copy()
         boxes[:, 4] = wrap_angles(boxes[:, 4] + weights @ offsets / weights.sum(axis=1))
+        if not scanned.pipeline.suppressor.ignores_weaker:  # its scores may be of its own kind
+            return evolve(found, boxes=boxes)
         return evolve(found, boxes=boxes, scores=np.maximum(found.scores, best))
+
+
+@frozen
+class AcrossAngles(Suppressor):
+    """For boxes that have been suppressed at each angle already."""
+
+    name = "across-angles"
+    ignores_weaker = True
+
+    def suppress(self, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
+        return boxes, scores

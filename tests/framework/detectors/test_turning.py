@@ -89,6 +89,21 @@ def test_plugins_that_know_no_angles_work_under_turn(upright):
     assert_found(slidebox.Ensemble.of([detector] * 2).detect(sample.image, turn=180), sample, 8)
 
 
+def test_a_suppressor_that_counts_windows_keeps_its_kind_of_score(upright):
+    @frozen
+    class Count(slidebox.Suppressor):
+        name = "count"
+
+        def suppress(self, boxes, scores):
+            return boxes[[scores.argmax()]], np.array([len(boxes) / 1e6])
+
+    pipeline = evolve(upright.pipeline, suppressor=Count())
+    found = evolve(upright, pipeline=pipeline, stages=()).detect(
+        arrow_scene(51, 60).image, 0, turn=180
+    )
+    assert 1e-6 < found.scores[0] < 1e-2
+
+
 def test_a_scan_over_angles_learns_from_turned_labels_and_is_saved(tmp_path):
     scanner = {"name": "turning", "scanner": {"name": "pyramid", "scale_step": 1.15}}
     second = {"name": "rescoring", "descriptor": "fhog", "classifier": "linear-svm"}
