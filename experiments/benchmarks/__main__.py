@@ -14,6 +14,7 @@ GROUPS = {
     "avx2": ["detection.py", "--usual"],
     "imported": ["imported.py"],
     "imported-avx2": ["imported.py"],
+    "export": ["export.py"],
     "sliding-box": ["sliding_box.py"],
     "descriptors": ["descriptors.py"],
     "learners": ["learners.py"],

@@ -6,6 +6,7 @@ from . import images as images
 from . import kernels as kernels
 from . import multiview as multiview
 from . import reports as reports
+from . import tracing as tracing
 from . import training as training
 from .boxes.aligned import best_first as best_first
 from .boxes.aligned import boxes_around as boxes_around

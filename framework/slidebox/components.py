@@ -9,6 +9,7 @@ from slidebox.core.features import Addressed as Addressed
 from slidebox.core.features import Shape as Shape
 from slidebox.core.learner import Learner as Learner
 from slidebox.core.patches import describe_patches as describe_patches
+from slidebox.core.patches import window_places as window_places
 from slidebox.core.platt import PlattScaling as PlattScaling
 from slidebox.core.reducer import fit_scorer as fit_scorer
 from slidebox.core.reducer import joined_scorer as joined_scorer
@@ -17,9 +18,13 @@ from slidebox.core.reducer import scorer_arrays as scorer_arrays
 from slidebox.core.settings import Augmentation as Augmentation
 from slidebox.core.settings import Training as Training
 from slidebox.core.splits import folds as folds
+from slidebox.core.suppressor import ACROSS_ANGLES as ACROSS_ANGLES
+from slidebox.core.traced_grid import TracedGrid as TracedGrid
+from slidebox.core.traced_grid import traced_rows as traced_rows
 from slidebox.core.training_data import TrainingData as TrainingData
 from slidebox.core.turning import TurningScanner as TurningScanner
 from slidebox.detectors.converter import Converter as Converter
+from slidebox.detectors.export import onnx_bytes as onnx_bytes
 from slidebox.detectors.loading import model_from_bytes as model_from_bytes
 from slidebox.detectors.stage import ScannedImage as ScannedImage
 from slidebox.detectors.stage import StageData as StageData

@@ -1,4 +1,5 @@
 from .aligned import centres as centres
+from .aligned import intersections as intersections
 from .aligned import share_inside as share_inside
 from .aligned import sizes as sizes
 from .aligned import volumes as volumes

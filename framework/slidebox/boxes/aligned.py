@@ -24,7 +24,8 @@ def centres(boxes: Boxes) -> Array:
 
 def volumes(boxes: Boxes) -> Array:
     """The area or volume of each box."""
-    return np.asarray(sizes(boxes).prod(axis=1))
+    product: Array = sizes(boxes).prod(axis=1)
+    return product
 
 
 def boxes_around(centres: Array, sizes: Array) -> Boxes:
@@ -37,7 +38,8 @@ def intersections(first: Boxes, second: Boxes) -> Array:
     """The area or volume that each of `first` (rows) shares with each of `second` (columns)."""
     (low, high), (other_low, other_high) = corners(first), corners(second)
     shared = np.minimum(high[:, None], other_high) - np.maximum(low[:, None], other_low)
-    return np.asarray(shared.clip(min=0).prod(axis=2))
+    product: Array = shared.clip(min=0).prod(axis=2)
+    return product
 
 
 def iou(first: Boxes, second: Boxes) -> Array:

@@ -16,7 +16,7 @@ CLOCKWISE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 def turned_boxes(middles: Array, sides: Array, angles: Array | float) -> Boxes:
     """Boxes of these widths and heights around these points, at these angles."""
     boxes = boxes_around(middles, sides)
-    return np.column_stack([boxes, np.broadcast_to(angles, len(boxes))])
+    return np.column_stack([boxes, np.full_like(boxes[:, 0], angles)])
 
 
 def split_turned(boxes: Boxes) -> tuple[Array, Array, Array]:
@@ -27,19 +27,20 @@ def split_turned(boxes: Boxes) -> tuple[Array, Array, Array]:
 
 def wrap_angles(angles: Array, period: float = 360) -> Array:
     """Each as the equal angle that is above minus half a period, and at most half of one."""
-    return np.asarray(period / 2 - (period / 2 - angles) % period)
+    return np.subtract(period / 2, (period / 2 - angles) % period)
 
 
 def rotate(points: Array, angles: Array | float) -> Array:
     """Points or vectors (..., 2), turned about the origin."""
-    turned = (points[..., 0] + 1j * points[..., 1]) * np.exp(-1j * np.radians(angles))
-    return np.stack([turned.real, turned.imag], axis=-1)
+    x, y, radians = points[..., 0], points[..., 1], np.radians(angles)
+    cosine, sine = np.cos(radians), np.sin(radians)
+    return np.stack([x * cosine + y * sine, y * cosine - x * sine], axis=-1)
 
 
 def corners_of(boxes: Boxes) -> Array:
     """(boxes, 4, 2): clockwise from the object's own top left."""
     middles, sides, angles = split_turned(boxes)
-    return np.asarray(middles[:, None] + rotate(sides[:, None] * CLOCKWISE, angles[:, None]))
+    return np.add(middles[:, None], rotate(sides[:, None] * CLOCKWISE, angles[:, None]))
 
 
 def bounds_of(boxes: Boxes) -> Boxes:

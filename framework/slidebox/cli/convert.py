@@ -24,9 +24,17 @@ def import_model(
 
 
 @app.command("export")
-def export_model(converter: ConverterName, model: Model, output: Output) -> None:
+def export_model(
+    converter: Annotated[str, Argument(help="The format: onnx or opencv-hog.")],
+    model: Model,
+    output: Output,
+    size: Annotated[
+        tuple[int, int] | None,
+        Option(metavar="WIDTH HEIGHT", help="Of the images that an ONNX graph takes."),
+    ] = None,
+) -> None:
     """Write a model in another library's format."""
-    slidebox.export_model(converter, model, output)
+    slidebox.export_model(converter, model, output, **({"size": size} if size else {}))
 
 
 @app.command()

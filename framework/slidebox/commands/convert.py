@@ -47,18 +47,23 @@ def import_model(
 
 
 def export_model(
-    converter: str, model: Detector | str | os.PathLike[str], out: str | os.PathLike[str]
+    converter: str,
+    model: Detector | str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    **options: Any,
 ) -> None:
     """Write a detector in another library's format.
 
     Parameters
     ----------
     converter
-        The name of the format, such as "opencv-hog".
+        The name of the format: "onnx" or "opencv-hog".
     model
         A detector, its file, or a bundled model's name.
     out
         The file to write. Only an earlier export is replaced.
+    **options
+        The converter's parameters, such as the `size` of the images that a graph takes.
 
     Returns
     -------
@@ -67,9 +72,10 @@ def export_model(
     Examples
     --------
     >>> slidebox.export_model("opencv-hog", "model.slidebox", "model.xml")
+    >>> slidebox.export_model("onnx", "model.slidebox", "model.onnx", size=(640, 480))
     """
-    writer, path = structure(converter, Converter), Path(out)
-    content = writer.write(as_detector(model).single(), path.suffix)
+    writer, path = structure({"name": converter, **options}, Converter), Path(out)
+    content = writer.export(as_detector(model), path.suffix)
     if path.exists() and not (path.is_file() and writer.wrote(path)):
         raise refuse_to_replace(path)
     write_whole({path: content})

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features
 from slidebox.core.window import Lattice
-from slidebox.support.arrays import Floats, Planes
+from slidebox.support.arrays import Array, Floats, Planes
 
 
 class CellDescriptor(Descriptor):
@@ -26,3 +26,14 @@ class CellDescriptor(Descriptor):
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
         return self.windows(self.cells(image), lattice)
+
+    def cells_to_onnx(self, images: Array) -> Floats:
+        """`cells` of each traced image, with no spare columns."""
+        raise self.not_exportable()
+
+    def windows_to_onnx(self, cells: Floats, lattice: Lattice) -> Features:
+        """`windows` of those cells."""
+        raise self.not_exportable()
+
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        return self.windows_to_onnx(self.cells_to_onnx(images), lattice)

@@ -73,6 +73,10 @@ class Scorer(ABC):
         """A scorer of `rows` that equals this one on `rows @ matrix + offset`, if there is one."""
         return None
 
+    def to_onnx(self, features: Features) -> Floats:
+        """`score` for traced features."""
+        raise NotImplementedError
+
     def template(self) -> Floats | None:
         """A weight per feature that shows what was learned, if there is one."""
         return None
@@ -107,6 +111,9 @@ class LinearScorer(Scorer):
 
     def score(self, features: Features) -> Floats:
         return features.dot(self.weights) + np.float32(self.bias)
+
+    def to_onnx(self, features: Features) -> Floats:
+        return self.score(features)
 
     def arrays(self) -> dict[str, Array]:
         return {"weights": self.weights, "bias": np.array(self.bias, np.float64)}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import attrs
 
-from slidebox.support.errors import SlideboxError
+from slidebox.support.errors import NotExportable, SlideboxError
 
 if TYPE_CHECKING:
     from slidebox.core.pipeline import Pipeline
@@ -39,6 +39,10 @@ class Component:
     def files(self) -> Sequence[str]:
         """Files that its parameters name. A sweep runs again if their content changes."""
         return ()
+
+    def not_exportable(self, case: str = "") -> NotExportable:
+        """What `to_onnx` raises if it has no graph, perhaps only in some `case`: " with ..."."""
+        return NotExportable(f"The {self.kind} {self.name} cannot be exported to ONNX{case}.")
 
 
 class ParameterError(ValueError):

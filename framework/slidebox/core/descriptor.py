@@ -40,6 +40,10 @@ class Descriptor(Learner, ABC):
     def describe(self, image: Planes, lattice: Lattice) -> Features:
         """The features of the lattice's windows. The image's size is `lattice.extent(margin)`."""
 
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        """`describe` for traced floats of (images, planes, height, width). See `TracedGrid`."""
+        raise self.not_exportable()
+
     def draw(self, values: Floats, window: Window) -> Array | None:
         """A picture, bright where `values` (a row of features, or weights) are positive."""
         return None

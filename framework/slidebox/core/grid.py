@@ -62,7 +62,7 @@ class Grid(Features):
             cells = (
                 cells.reshape(*cells.shape[:2], -1, hop).swapaxes(2, 3).copy().reshape(cells.shape)
             )
-        offsets = _offsets(cells, self.span, self.gap, hop)
+        offsets = feature_offsets(cells.shape, self.span, self.gap, hop)
         pitches = np.full(len(offsets), hop * cells.shape[2])
         return Addressed(
             cells.reshape(-1), offsets, pitches, self.lattice.rows, self.lattice.columns
@@ -87,9 +87,11 @@ class Grid(Features):
 
 
 @kernel
-def _offsets(cells: Floats, span: tuple[int, int], gap: tuple[int, int], phases: int) -> Indices:
+def feature_offsets(
+    shape: tuple[int, ...], span: tuple[int, int], gap: tuple[int, int], phases: int
+) -> Indices:
     """Where the first window's features are, if each row is dealt into that many phases."""
-    (channels, rows, columns), (span_x, span_y), (gap_x, gap_y) = cells.shape, span, gap
+    (channels, rows, columns), (span_x, span_y), (gap_x, gap_y) = shape, span, gap
     offsets = np.empty((span_y, span_x, channels), np.int64)
     for x in range(span_x):
         within_row = x * gap_x % phases * (columns // phases) + x * gap_x // phases

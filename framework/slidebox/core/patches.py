@@ -21,17 +21,22 @@ def window_rows(
     border: Border = "edge",
 ) -> Floats:
     """The features of the window around each box, cut out with the context that a scan sees."""
-    steps = window.zooms(boxes)
-    size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
-    steps = steps[:, None] * (-1 if mirror else 1, 1)
-    places = np.hstack([centres(boxes) - steps * size / 2, steps])
-
+    places, size = window_places(boxes, window, descriptor, mirror)
     rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
     per_strip = max(1, STRIP_WIDTH // size[0])
     for first in range(0, len(boxes), per_strip):
         patches = picture.samples(places[first : first + per_strip], size, border)
         rows[first : first + per_strip] = describe_patches(patches, window, descriptor).matrix()
     return rows
+
+
+def window_places(
+    boxes: Boxes, window: Window, descriptor: Descriptor, mirror: bool = False
+) -> tuple[Array, tuple[int, int]]:
+    """What `Picture.samples` takes, for the window around each box and its margin."""
+    size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
+    steps = window.zooms(boxes)[:, None] * (-1 if mirror else 1, 1)
+    return np.hstack([centres(boxes) - steps * size / 2, steps]), size
 
 
 def describe_patches(patches: Array, window: Window, descriptor: Descriptor) -> Features:

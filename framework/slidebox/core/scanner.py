@@ -14,6 +14,8 @@ from slidebox.core.learner import Learner
 from slidebox.core.sample import Sample
 from slidebox.core.window import Window
 from slidebox.support.arrays import Boxes, Floats, Indices
+from slidebox.tracing.detections import TracedDetections
+from slidebox.tracing.picture import TracedPicture
 
 
 @frozen(eq=False)
@@ -76,3 +78,19 @@ class Scanner(Learner, ABC):
     def decoded(self, source: Any) -> Any:
         """The input in a form that is cheap to open twice."""
         return source
+
+    def to_onnx(
+        self,
+        picture: TracedPicture,
+        window: Window,
+        descriptor: Descriptor,
+        hits_in: Callable[[Windows], TracedDetections],
+    ) -> list[TracedDetections]:
+        """The scan of a traced picture: `hits_in` the traced windows of each region."""
+        raise self.not_exportable()
+
+    def rows_to_onnx(
+        self, picture: TracedPicture, window: Window, descriptor: Descriptor, boxes: Boxes
+    ) -> Floats:
+        """`Scene.rows` for traced boxes."""
+        raise self.not_exportable()

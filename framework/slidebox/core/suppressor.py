@@ -10,6 +10,7 @@ from slidebox.boxes.turned import rotate, split_turned, turned_boxes, turned_nms
 from slidebox.core.detections import Detections
 from slidebox.core.learner import Learner
 from slidebox.support.arrays import Array, Boxes
+from slidebox.tracing.detections import TracedDetections
 
 ACROSS_ANGLES = 0.4, 0.6
 """Turned boxes are on one object if they share more of their union, or of the smaller."""
@@ -61,3 +62,11 @@ class Suppressor(Learner, ABC):
         suppress = turned if found.geometry.turns else self.suppress
         boxes, scores = suppress(found.outlines, found.scores)
         return Detections(boxes, scores, np.full(len(scores), names[0]), found.geometry)
+
+    def to_onnx(self, found: TracedDetections) -> TracedDetections:
+        """`suppress_each_class` for at least one traced detection."""
+        raise self.not_exportable()
+
+    def turned_to_onnx(self, found: TracedDetections) -> TracedDetections:
+        """The same for turned boxes."""
+        raise self.not_exportable(" for turned boxes")

@@ -6,11 +6,11 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox.boxes.aligned import boxes_around, centres, sizes
 from slidebox.boxes.geometry import UPRIGHT, Turned
-from slidebox.boxes.turned import split_turned, turned_boxes, wrap_angles
+from slidebox.boxes.turned import rotate, split_turned, turned_boxes, wrap_angles
 from slidebox.core.component import ParameterError, parameter, under_key
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Shape
@@ -21,6 +21,9 @@ from slidebox.core.window import Window
 from slidebox.images.decode import read_image
 from slidebox.images.picture import Picture, TurnedImage
 from slidebox.support.arrays import Array, Boxes, Floats
+from slidebox.tracing.detections import TracedDetections
+from slidebox.tracing.picture import TracedPicture
+from slidebox.tracing.turned import TracedMosaic
 
 BATCH, CANDIDATES = 256, 100
 
@@ -78,6 +81,30 @@ class TurningScanner(Scanner):
         scene = cache(lambda angle: upright(views[angle] if angle else pixels))
         reach = np.add(window.size, 2 * descriptor.margin + descriptor.step + 4)
         return _TurningScene(picture(descriptor.uses_colour), views, scene, upright, window, reach)
+
+    def to_onnx(
+        self,
+        picture: TracedPicture,
+        window: Window,
+        descriptor: Descriptor,
+        hits_in: Callable[[Windows], TracedDetections],
+    ) -> list[TracedDetections]:
+        parts, size = [], (picture.width, picture.height)
+        blank = np.zeros(size[::-1], np.uint8)  # a view of it has the same geometry
+        for angle in self.angles.tolist():
+            view = TurnedImage.of(blank, angle)
+            seen = picture.turned(view) if angle else picture
+            for hits in self.scanner.to_onnx(seen, window, descriptor, hits_in):
+                offsets = rotate(centres(hits.boxes) - np.divide(view.size, 2), angle)
+                boxes = turned_boxes(offsets + np.divide(size, 2), sizes(hits.boxes), angle)
+                parts.append(evolve(hits, boxes=boxes))
+        return parts
+
+    def rows_to_onnx(
+        self, picture: TracedPicture, window: Window, descriptor: Descriptor, boxes: Boxes
+    ) -> Floats:
+        mosaic = TracedMosaic(picture, boxes, window.zooms(boxes[:, :4]))
+        return self.scanner.rows_to_onnx(mosaic, window, descriptor, mosaic.boxes)
 
 
 @frozen(eq=False)
@@ -146,4 +173,5 @@ class _TurningScene(Scene):
 def are_inside(boxes: Boxes, width: int, height: int) -> Array:
     """Whether each turned box has its middle in the image, and not in a corner of a view."""
     middles = split_turned(boxes)[0]
-    return np.asarray(((middles >= 0) & (middles <= (width, height))).all(axis=1))
+    inside: Array = np.all((middles >= 0) & (middles <= (width, height)), axis=1)
+    return inside

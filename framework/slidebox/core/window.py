@@ -28,7 +28,7 @@ class Window:
         """
         width, height = self.object
         if height >= 1.5 * width:
-            return np.asarray(sizes(boxes)[:, 1] / height)
+            return np.divide(sizes(boxes)[:, 1], height)
         return np.sqrt(volumes(boxes) / (width * height))
 
 

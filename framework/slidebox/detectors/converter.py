@@ -22,6 +22,10 @@ class Converter(Component, ABC):
         """The content of a file with this suffix."""
         raise SlideboxError(f"{self.name} can be imported, but not exported.")
 
+    def export(self, detector: Detector, suffix: str) -> bytes:
+        """`write`, which a format that holds several scans replaces."""
+        return self.write(detector.single(), suffix)
+
     def wrote(self, path: Path) -> bool:
         """Whether an existing file is an earlier export, which a new one may replace."""
         return False

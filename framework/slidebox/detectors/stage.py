@@ -21,6 +21,8 @@ from slidebox.core.window import Window
 from slidebox.images.picture import Picture
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.errors import SlideboxError
+from slidebox.tracing.detections import TracedDetections
+from slidebox.tracing.picture import TracedPicture
 
 if TYPE_CHECKING:
     from slidebox.detectors.staged import StagedDetector
@@ -101,6 +103,12 @@ class Stage(Learner, ABC):
     def fit(self, data: StageData) -> Self:
         """A copy that has learned from the data. The same data must give the same result."""
         return super().fit(data)
+
+    def to_onnx(
+        self, found: TracedDetections, picture: TracedPicture, scan: Pipeline
+    ) -> TracedDetections:
+        """`apply` for at least one traced detection."""
+        raise self.not_exportable()
 
     def cut(self, data: StageData) -> float:
         """Unless it keeps scores: the scan's score that a box needs to reach it."""

@@ -107,6 +107,11 @@ class StagedDetector(Detector):
         suppressors = filter(None, (self.pipeline.suppressor, self.final_suppressor))
         return self.cut is not None or all(each.ignores_weaker for each in suppressors)
 
+    @property
+    def across_classes(self) -> tuple[float, float]:
+        """What turned boxes of two classes may share: of their union, and of the smaller."""
+        return SAME_OBJECT, 1 if all(stage.classes_nest for stage in self.stages) else PART
+
     def single(self) -> "StagedDetector":
         return self
 
@@ -172,15 +177,15 @@ class StagedDetector(Detector):
         threads: int | None = None,
     ) -> tuple[Boxes, Array]:
         """The boxes and scores that `detect` would give if nothing were suppressed."""
-        scanned, least = self.open(image, threads), self._least(threshold)
-        (found,) = _scan([self], [self._cut(least)], scanned, min_size, max_size)
+        scanned, least = self.open(image, threads), self.raw_threshold(threshold)
+        (found,) = _scan([self], [self.scan_cut(least)], scanned, min_size, max_size)
         found = self.through_stages(found, scanned)
         kept = found.scores >= least
         return found.outlines[kept], self.reported(found.scores[kept])
 
     def survivors(self, scanned: ScannedImage, cut: float | None = None) -> Detections:
         """What the scan and its suppressor pass on, best first, at `cut` or at the model's."""
-        cut = self._cut(self.window_scorer.floor) if cut is None else cut
+        cut = self.scan_cut(self.window_scorer.floor) if cut is None else cut
         (found,) = _scan([self], [cut], scanned, None, None)
         return self._suppressed(found, scanned).ranked()
 
@@ -220,20 +225,21 @@ class StagedDetector(Detector):
             for index in range(len(boxes) if judges.stages else 0):
                 one = Detections(boxes[[index]], scores[[index]], labels[:1], self.geometry)
                 left = judges.through_stages(
-                    one[one.scores >= self._cut(-np.inf)], scanned
+                    one[one.scores >= self.scan_cut(-np.inf)], scanned
                 ).ranked()
                 scores[index] = left.scores[0] if len(left) else self.raw_scale[0] - 1
                 labels[index] = left.labels[0] if len(left) else self.labels[0]
         return Detections(boxes, self.reported(scores), labels, self.geometry)
 
-    def _least(self, threshold: float | None) -> float:
+    def raw_threshold(self, threshold: float | None) -> float:
         """The threshold, as a raw score."""
         threshold = self.threshold if threshold is None else threshold
         if math.isnan(threshold):
             raise SlideboxError("The threshold must be a number, not NaN.")
         return self.platt.score(threshold) if self.platt else threshold
 
-    def _cut(self, least: float) -> float:
+    def scan_cut(self, least: float) -> float:
+        """The scan's score that a window needs, for a raw threshold."""
         if self.rescores:
             return self.window_scorer.floor if self.cut is None else self.cut
         return least if self.cut is None else min(self.cut, least)
@@ -252,8 +258,7 @@ class StagedDetector(Detector):
             last = self.final_suppressor or self.pipeline.suppressor
             found = last.suppress_each_class(self.through_stages(found, scanned))
         if self.geometry.turns and len(self.labels) > 1:  # the stages saw each box on its own
-            inside = 1 if all(stage.classes_nest for stage in self.stages) else PART
-            found = found[turned_nms(found.outlines, found.scores, SAME_OBJECT, inside)]
+            found = found[turned_nms(found.outlines, found.scores, *self.across_classes)]
         order = best_first(found.outlines, found.scores)
         found = found[order[found.scores[order] >= least]]
         return evolve(found, scores=self.reported(found.scores)) if self.platt else found
@@ -293,8 +298,10 @@ def detect_together(
     max_size: float | None,
 ) -> list[Detections]:
     """What each detector finds, in one scan. All have the same window, descriptor and scanner."""
-    pairs = [(each, each._least(own)) for each, own in zip(detectors, thresholds, strict=True)]
-    cuts = [each._cut(least) for each, least in pairs]
+    pairs = [
+        (each, each.raw_threshold(own)) for each, own in zip(detectors, thresholds, strict=True)
+    ]
+    cuts = [each.scan_cut(least) for each, least in pairs]
     with one_blas_thread:  # set once for all the steps
         hits = zip(pairs, _scan(detectors, cuts, scanned, min_size, max_size), strict=True)
         return [each._finished(own, scanned, least) for (each, least), own in hits]

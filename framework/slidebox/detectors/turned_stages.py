@@ -30,13 +30,29 @@ SHARPNESS = 3.0
 
 def shortlist(found: Detections, scanned: ScannedImage, sure: float, times: int = 1) -> Detections:
     """Of the boxes in the image, those that reach `sure`, and `times` the scanner's candidates."""
-    (height, width), scanner = read_image(scanned.image).shape[:2], scanned.pipeline.scanner
-    usual = scanner.candidates if isinstance(scanner, TurningScanner) else CANDIDATES
+    height, width = read_image(scanned.image).shape[:2]
     most = np.count_nonzero(found.scores >= sure)
-    most += round(times * usual * max(1, width * height / USUAL_PIXELS))
+    most += doubtful_count(scanned.pipeline, width * height, times)
     if len(found) > 2 * most:  # spares sorting all the windows that a lenient scan passes
         found = found[found.scores >= np.partition(found.scores, -2 * most)[-2 * most]]
     return found[are_inside(found.outlines, width, height)].ranked()[:most]
+
+
+def doubtful_count(pipeline: Pipeline, pixels: int, times: int) -> int:
+    scanner = pipeline.scanner
+    usual = scanner.candidates if isinstance(scanner, TurningScanner) else CANDIDATES
+    return round(times * usual * max(1, pixels / USUAL_PIXELS))
+
+
+def tile_steps(sides: Array) -> Array:
+    """The image's pixels to one of each box's tile."""
+    steps: Array = np.maximum(np.sqrt(sides.prod(axis=1)) / DETAIL, 1)
+    return steps
+
+
+def angle_bins(angles: Array, period: float) -> Array:
+    """Boxes in one bin are at about one angle."""
+    return np.remainder(np.rint(angles % period / 30), math.ceil(period / 30))
 
 
 def upright_pipeline(pipeline: Pipeline) -> Pipeline:
@@ -56,7 +72,7 @@ def apply_upright(stages: Sequence[Stage], found: Detections, scanned: ScannedIm
     for start in range(0, len(found), BATCH):
         some = found[start : start + BATCH]
         sides = split_turned(some.outlines)[1]
-        steps = np.maximum(np.sqrt(sides.prod(axis=1)) / DETAIL, 1)
+        steps = tile_steps(sides)
         extents = (CONTEXT - 0.5) * sides + 0.5 * sides.max(axis=1, keepdims=True)
         mosaic = Mosaic.of(scanned.picture, some.outlines, steps, extents / steps[:, None] + 8)
         upright = Detections(mosaic.boxes, some.scores, some.labels, UPRIGHT)
@@ -72,7 +88,7 @@ def apply_upright(stages: Sequence[Stage], found: Detections, scanned: ScannedIm
 def _merged(found: Detections) -> Detections:
     """With one mean box for those that earlier stages have moved to one place and angle."""
     period = found.geometry.period if isinstance(found.geometry, Turned) else 360
-    bins = np.round(found.outlines[:, 4] % period / 30) % math.ceil(period / 30)
+    bins = angle_bins(found.outlines[:, 4], period)
     keys, parts = np.unique(found.labels, return_inverse=True)[1] * 360 + bins, [found[:0]]
     for own in (found[keys == key] for key in np.unique(keys)):
         best = own[turned_nms(own.outlines, own.scores, DUPLICATE, 1)]

@@ -24,6 +24,10 @@ from slidebox.support.arrays import Array, Indices, Planes, for_kernel
 
 Border: TypeAlias = Literal["edge", "reflect"]
 
+LEAST_OCTAVE_SIDE = 8
+OCTAVE_SLACK = 1.4e-6
+"""It gives the same halving to a step of 2 and to one a rounding error below."""
+
 
 class Picture:
     """An image and its halvings. Colour that is not wanted, or not really there, becomes grey.
@@ -57,7 +61,7 @@ class Picture:
         """Lay out all the octaves in one array, and give the planes of the first."""
         octaves: list[tuple[int, int, int]] = []
         end, height, width = 0, self.height, self.width
-        while not octaves or (min(octaves[-1][1:]) >= 8 and not self._plain):
+        while not octaves or (min(octaves[-1][1:]) >= LEAST_OCTAVE_SIDE and not self._plain):
             octaves.append((end, height, width))
             end += channels * height * width
             height, width = (height + 1) // 2, (width + 1) // 2
@@ -90,7 +94,7 @@ class Picture:
         places = for_kernel(places, np.float64).reshape(-1, 4)
         if self._unfilled:
             steps = np.abs(places[:, 2:]).min(axis=1)
-            for octave in {_octave(step, len(self._octaves)) for step in steps.tolist()}:
+            for octave in {octave_for(step, len(self._octaves)) for step in steps.tolist()}:
                 self._fill(octave)
         shape = len(places), self.channels, size[1], size[0]
         out = np.empty(math.prod(shape) + lanes.COUNT, np.uint8)  # written in whole vectors
@@ -103,7 +107,7 @@ class Picture:
 
         The angle is in degrees, anticlockwise on the screen. A pixel is `step` of ours wide.
         """
-        octave = _octave(step, len(self._octaves))
+        octave = octave_for(step, len(self._octaves))
         along = cmath.rect(step / 2**octave, -math.radians(angle))
         half = complex(out.shape[2] - 1, out.shape[1] - 1) / 2
         origin = complex(*middle) / 2**octave - (0.5 + 0.5j) - along * half
@@ -173,11 +177,10 @@ def _about_middles(
 
 
 @inner_kernel
-def _octave(step: float, octaves: int) -> int:
+def octave_for(step: float, octaves: int) -> int:
     """The smallest halving that is fine enough."""
     octave = 0
-    # The slack gives the same halving to a step of 2 and to one a rounding error below.
-    while step > 2 - 1.4e-6 and octave < octaves - 1:
+    while step > 2 - OCTAVE_SLACK and octave < octaves - 1:
         octave, step = octave + 1, step / 2
     return octave
 
@@ -228,7 +231,7 @@ def _sample_each(
     _, channels, height, width = shape
     for index in range(len(places)):  # in order, since a last vector spills into the next
         x, y, step_x, step_y = places[index]
-        octave = _octave(min(abs(step_x), abs(step_y)), len(octaves))
+        octave = octave_for(min(abs(step_x), abs(step_y)), len(octaves))
         shrink = 1 / (1 << octave)
         start, source_height, source_width = octaves[octave]
         resample(

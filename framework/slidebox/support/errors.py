@@ -8,6 +8,10 @@ class SlideboxError(Exception):
     """A problem with the user's input. The message names the cause."""
 
 
+class NotExportable(SlideboxError):
+    """A component has no ONNX form."""
+
+
 def suggest(typed: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest valid choice, or all of them if none is near."""
     valid = sorted(choices)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -19,9 +20,12 @@ from slidebox import (
 )
 from slidebox.components import Addressed, stored_array
 from slidebox.kernels import Lanes
+from slidebox.tracing import op
 
 MAX_DEPTH = 4
 FIRST_BAR = 0.15
+FIRST_STAGE = 4
+"""Trees that every window gets in an ONNX graph. Each later stage doubles the count so far."""
 
 
 @frozen(eq=False)
@@ -72,6 +76,34 @@ class Forest(Scorer):
         scores = np.empty((table.rows, columns), np.float32)
         _score(table, self.features, self.values, self._bars, scores)
         return scores[:, : table.columns].reshape(-1)
+
+    def to_onnx(self, features: Features) -> Floats:
+        if isinstance(features, Rows) or not (table := features.addressed()):
+            raise NotImplementedError
+        windows, totals, first = op("Range", 0, len(features), 1), 0.0, 0
+        while first < len(self.values):
+            trees = slice(first, first := max(2 * first, FIRST_STAGE))
+            sums = totals + self._traced_outputs(table, windows, trees).cumsum(axis=0)
+            left = np.flatnonzero((sums - self._bars[trees, None]).min(axis=0) >= 0)
+            windows, totals = windows[left], sums[-1][left]
+        given_up = op("Expand", self._bars[-1] - 1, [len(features)])
+        scores: Floats = op("ScatterElements", given_up, windows, totals)
+        return scores
+
+    def _traced_outputs(self, table: Addressed, windows: Array, trees: slice) -> Any:
+        """(trees, windows)"""
+        features, values = self.features[trees, :, None], self.values[trees, :, None]
+        row, column = windows // table.columns, windows % table.columns
+        one_grid = (table.pitches == table.pitches[0]).all()
+
+        def output(node: int) -> Any:
+            if node >= features.shape[1]:
+                return values[:, node]
+            pitches = table.pitches[0 if one_grid else features[:, node]]
+            read = table.values[table.offsets[features[:, node]] + (row * pitches + column)]
+            return np.where(read < values[:, node], output(2 * node), output(2 * node + 1))
+
+        return output(1)
 
     def arrays(self) -> dict[str, Array]:
         return {"features": self.features, "values": self.values}

@@ -107,6 +107,11 @@ class Layers(Scorer):
         units = (np.maximum(batch @ self.weights + self.offsets, 0) for batch in features.batches())
         return np.concatenate([each @ self.votes + np.float32(self.bias) for each in units])
 
+    def to_onnx(self, features: Features) -> Floats:
+        sums = np.column_stack([features.dot(unit) for unit in self.weights.T])
+        scores: Floats = np.maximum(sums + self.offsets, 0) @ self.votes + self.bias
+        return scores
+
     def arrays(self) -> dict[str, Array]:
         bias = np.array(self.bias, np.float64)
         return {"weights": self.weights, "offsets": self.offsets, "votes": self.votes, "bias": bias}

@@ -5,9 +5,11 @@ import numpy as np
 from slidebox import Array, Floats, kernel, lanes
 from slidebox.components import for_kernel
 from slidebox.kernels import scratch
+from slidebox.tracing import filtered
 
 RADIUS = 4
 SIDE = 2 * RADIUS + 1
+NOISE, COLOUR_GAIN, DARK = 0.03, 3, 8
 
 
 def normalised(images: Array, colour: bool) -> Floats:
@@ -21,6 +23,22 @@ def normalised(images: Array, colour: bool) -> Floats:
     out = np.empty(shape, np.float32)
     _normalise(for_kernel(images, np.uint8), out)
     return out
+
+
+def traced_normalised(images: Array, colour: bool) -> Floats:
+    """The same in an ONNX graph."""
+    red, green, blue = (images[:, [plane % images.shape[1]]] for plane in range(3))
+    grey, inner = (
+        np.floor((red + 2 * green + blue + 2) / 4),
+        np.s_[..., RADIUS:-RADIUS, RADIUS:-RADIUS],
+    )
+    sums = filtered(np.concatenate([grey, grey * grey], axis=1), np.ones((1, SIDE, 1)))
+    mean, energy = np.hsplit(filtered(sums, np.ones((1, 1, SIDE))) / SIDE**2, 2)
+    noise = 1 + NOISE * mean
+    planes = [(grey[inner] - mean) / np.sqrt(energy - mean * mean + noise * noise)]
+    for other in (red, blue) if colour else ():
+        planes.append((other - green)[inner] * (COLOUR_GAIN / (mean + DARK)))
+    return np.concatenate(planes, axis=1)
 
 
 @kernel
@@ -49,10 +67,10 @@ def _normalise(images: Array, out: Floats) -> None:
                     total += lanes.load(sums, x + column)
                     energy += lanes.load(squares, x + column)
                 mean = total * (1 / SIDE**2)
-                noise = 1 + 0.03 * mean  # contrast below this is not amplified
+                noise = 1 + NOISE * mean  # contrast below this is not amplified
                 deviation = lanes.sqrt(energy * (1 / SIDE**2) - mean * mean + noise * noise)
                 lanes.store(contrast, x, (lanes.load(grey, middle + x) - mean) / deviation)
-                lanes.store(gain, x, 3 / (mean + 8))
+                lanes.store(gain, x, COLOUR_GAIN / (mean + DARK))
             line = out[index, 0, y]
             for x in range(len(line)):
                 line[x] = contrast[x]

@@ -8,6 +8,7 @@ import numpy as np
 from slidebox import Array, Floats, SlideboxError, inner_kernel, kernel, lanes
 from slidebox.components import for_kernel, stored_array
 from slidebox.kernels import Lanes, round_up
+from slidebox.tracing import op
 
 OUTPUTS = 4
 """The score, the shift in x and y, and the logarithm of the size."""
@@ -62,6 +63,14 @@ class Network:
             values = _convolve(values.reshape(-1), *layout, tuple(layer), weights, biases, least)
             axes = 0, 1, 2, 3
         return values[..., :OUTPUTS]
+
+    def traced(self, images: Floats) -> Floats:
+        """The same in an ONNX graph."""
+        for layer, weights, biases in zip(self.layers, self.weights, self.biases, strict=True):
+            strides = layer.stride, layer.stride
+            images = op("Conv", images, weights.transpose(0, 3, 1, 2), biases, strides=strides)
+            images = images if layer is self.layers[-1] else op("Relu", images)
+        return images.transpose(0, 2, 3, 1)
 
 
 def _in_blocks(weights: Array, biases: Floats) -> tuple[Floats, Floats]:

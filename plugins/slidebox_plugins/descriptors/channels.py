@@ -16,16 +16,18 @@ from slidebox import (
     Planes,
     SlideboxError,
     Window,
-    kernel,
     parameter,
 )
-from slidebox.components import TrainingData
+from slidebox.components import TracedGrid, TrainingData
 from slidebox.images import read_image
 from slidebox.kernels import filter_planes
+from slidebox.tracing import filtered
 from slidebox_plugins.descriptors.cells import SquareCells, square_sums, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
+from slidebox_plugins.descriptors.gradients.traced import traced_histograms
 from slidebox_plugins.descriptors.gradients.votes import Voting
+from slidebox_plugins.descriptors.luv import luv, traced_luv
 
 BINOMIAL = np.array([0.25, 0.5, 0.25], np.float32)
 SMOOTHED = tuple(
@@ -108,8 +110,8 @@ class Channels(SquareCells):
         first, unit = self._tone_channels, 1 / (255 * self.cell**2)
         cells = np.empty((first + 1 + self.bins, *scale.shape), np.float32)
         sums = square_sums(image, self.cell, reach + self.cell)
-        rgb, luv = sums[:3], cells[: min(first, 3)]
-        _luv(rgb.reshape(len(rgb), -1), unit, luv.reshape(len(luv), -1))
+        rgb, tones = sums[:3], cells[: min(first, 3)]
+        luv(rgb.reshape(len(rgb), -1), unit, tones.reshape(len(tones), -1))
         if first > 3:  # a grey image is the same in every band
             cells[3:first] = (sums[3:first] if len(sums) > 1 else sums) * np.float32(unit)
         np.multiply(magnitude[0, 1:-1, 1:-1], scale, out=cells[first])
@@ -117,9 +119,26 @@ class Channels(SquareCells):
         return cells
 
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
-        filtered = [filter_planes(cells, *pair) for pair in self._filters]
-        planes = filtered[0] if len(filtered) == 1 else np.concatenate(filtered)
+        parts = [filter_planes(cells, *pair) for pair in self._filters]
+        planes = parts[0] if len(parts) == 1 else np.concatenate(parts)
         return Grid(planes, self.cell, self.span(lattice.window), lattice)
+
+    def cells_to_onnx(self, images: Array) -> Floats:
+        if self._tone_channels > 3:
+            raise self.not_exportable(" with more than three bands")
+        oriented = traced_histograms(images, self._voting, self._pooling)
+        magnitude = oriented.sum(axis=1, keepdims=True)
+        surround = filtered(magnitude, np.outer(BINOMIAL, BINOMIAL)[None]) + FLAT * self.cell**2
+        gradients = np.concatenate([magnitude, oriented], axis=1)[..., 1:-1, 1:-1] / surround
+        inner = slice(border := self._voting.reach + self.cell, -border)
+        mean = np.full((1, self.cell, self.cell), 1 / (255 * self.cell**2))
+        tones = traced_luv(filtered(images[..., inner, inner], mean, self.cell))
+        return np.concatenate([tones[:, : self._tone_channels], gradients], axis=1)
+
+    def windows_to_onnx(self, cells: Floats, lattice: Lattice) -> Features:
+        parts = [filtered(cells, np.outer(y, x)[None]) for x, y in self._filters]
+        planes = np.concatenate(parts, axis=1)
+        return TracedGrid(planes, self.cell, self.span(lattice.window), lattice)
 
     @property
     def _tone_channels(self) -> int:
@@ -148,25 +167,3 @@ class Channels(SquareCells):
         columns, rows = self.span(window)
         cells = values.reshape(rows, columns, max(self.filters, 1), -1)[..., -self.bins :]
         return glyphs(cells.clip(min=0).sum(axis=2), np.arange(self.bins) * np.pi / self.bins)
-
-
-@kernel
-def _luv(rgb: Floats, unit: float, out: Floats) -> None:
-    """CIE L*u*v* in hundreds, or L* alone, with the values taken as linear light as ACF has it."""
-    f = np.float32
-    reds, greens, blues = rgb[0], rgb[len(rgb) // 2], rgb[len(rgb) - 1]
-    lightness, us, vs = out[0], out[len(out) // 2], out[len(out) - 1]
-    for i in range(len(lightness)):
-        y = (f(0.212671) * reds[i] + f(0.715160) * greens[i] + f(0.072169) * blues[i]) * f(unit)
-        # A cube root that vectorises: two of Halley's steps from a fourth root.
-        root = np.sqrt(np.sqrt(y + f(1e-6)))
-        for _ in range(2):
-            root *= (root * root * root + f(2) * y) / (f(2) * root * root * root + y)
-        lightness[i] = f(1.16) * root - f(0.16) if y > f(0.008856) else f(9.033) * y
-    for i in range(len(lightness) if len(out) > 1 else 0):
-        x = f(0.412453) * reds[i] + f(0.357580) * greens[i] + f(0.180423) * blues[i]
-        y = f(0.212671) * reds[i] + f(0.715160) * greens[i] + f(0.072169) * blues[i]
-        z = f(0.019334) * reds[i] + f(0.119193) * greens[i] + f(0.950227) * blues[i]
-        total = x + f(15) * y + f(3) * z + f(1e-9)
-        us[i] = f(13) * lightness[i] * (f(4) * x / total - f(0.197833))
-        vs[i] = f(13) * lightness[i] * (f(9) * y / total - f(0.468331))

@@ -1,7 +1,7 @@
 """Several descriptors as one."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from slidebox import (
 )
 from slidebox.components import Addressed, ParameterError
 from slidebox.images import as_grey
+from slidebox.tracing import traced_grey
 from slidebox_plugins.descriptors.hog import Hog
 from slidebox_plugins.descriptors.lbp import Lbp
 
@@ -71,12 +72,25 @@ class Concat(Descriptor):
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
         described = []
-        for part, scale in zip(self.parts, self.scales or [1.0] * len(self.parts), strict=True):
+        for part in self.parts:
             spare, planes = self.margin - part.margin, image if part.uses_colour else as_grey(image)
             inner = planes[:, spare : planes.shape[1] - spare, spare : planes.shape[2] - spare]
-            features = part.describe(np.ascontiguousarray(inner), lattice)
-            described.append(features if scale == 1 else _Scaled(features, np.float32(scale)))
-        return SideBySide(described)
+            described.append(part.describe(np.ascontiguousarray(inner), lattice))
+        return self._joined(described)
+
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        described = []
+        for part in self.parts:
+            planes = images if part.uses_colour else traced_grey(images)
+            inner = slice(spare := self.margin - part.margin, -spare or None)
+            described.append(part.to_onnx(planes[..., inner, inner], lattice))
+        return self._joined(described)
+
+    def _joined(self, described: Sequence[Features]) -> Features:
+        pairs = zip(described, self.scales or [1.0] * len(described), strict=True)
+        return SideBySide(
+            [f if scale == 1 else _Scaled(f, np.float32(scale)) for f, scale in pairs]
+        )
 
     def draw(self, values: Floats, window: Window) -> Array | None:
         from skimage.transform import rescale

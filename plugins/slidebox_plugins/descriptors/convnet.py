@@ -24,7 +24,7 @@ from slidebox import (
 from slidebox.components import ParameterError, TrainingData, stored_array
 from slidebox.images import as_grey
 from slidebox_plugins.convnets.component import ConvnetComponent
-from slidebox_plugins.convnets.contrast import RADIUS, normalised
+from slidebox_plugins.convnets.contrast import RADIUS, normalised, traced_normalised
 from slidebox_plugins.convnets.network import OUTPUTS, Network
 from slidebox_plugins.convnets.patches import Patches
 from slidebox_plugins.convnets.task import Task, regressed
@@ -92,6 +92,12 @@ class Convnet(ConvnetComponent, Descriptor):
         outputs = self.fitted_network()(normalised(image[None], self.colour))[0, ::hop, ::hop]
         outputs = outputs.reshape(len(lattice), OUTPUTS)
         return _ReadOut(np.ascontiguousarray(outputs[:, :1]), outputs, self.reach)
+
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        hop = lattice.stride // self.step
+        outputs = self.fitted_network().traced(traced_normalised(images, self.colour))
+        outputs = outputs[:, ::hop, ::hop].reshape(-1, OUTPUTS)
+        return _ReadOut(outputs[:, :1], outputs, self.reach)
 
     def fit(self, data: TrainingData) -> Self:
         self.require_pytorch()

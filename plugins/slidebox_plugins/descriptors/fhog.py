@@ -20,12 +20,16 @@ from slidebox import (
     lanes,
     parameter,
 )
+from slidebox.components import TracedGrid
 from slidebox.kernels import Lanes
+from slidebox.tracing import filtered
 from slidebox_plugins.descriptors.cells import SquareCells, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
+from slidebox_plugins.descriptors.gradients.traced import traced_histograms
 from slidebox_plugins.descriptors.gradients.votes import Voting
 
+LEAST_ENERGY = 1e-4
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 """A value for each block that holds a cell."""
 
@@ -64,12 +68,31 @@ class Fhog(SquareCells):
         return self.margin + self.cell / 2
 
     def cells(self, image: Planes) -> Floats:
-        nudge = 0.0002 if self.ties == "down" and not self.interpolate else 0.0
-        voting = Voting(2 * self.bins, True, first_centre=nudge, interpolate=self.interpolate)
-        return _normalised(histograms(image, voting, self._pooling), self.clip)
+        return _normalised(histograms(image, self._voting, self._pooling), self.clip)
 
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
         return Grid(cells, self.cell, self.span(lattice.window), lattice)
+
+    def cells_to_onnx(self, images: Array) -> Floats:
+        signed = traced_histograms(images, self._voting, self._pooling)
+        unsigned = signed[:, : self.bins] + signed[:, self.bins :]
+        energy = (unsigned * unsigned).sum(axis=1, keepdims=True)
+        blocks = 1 / np.sqrt(filtered(energy, np.ones((1, 2, 2))) + LEAST_ENERGY)
+        inner, halves = np.concatenate([signed, unsigned], axis=1)[..., 1:-1, 1:-1], np.s_[:-1, 1:]
+        a, b, c, d = (
+            np.minimum(inner * blocks[..., y, x], self.clip) for y in halves for x in halves
+        )
+        energies = [each[:, : 2 * self.bins].sum(axis=1, keepdims=True) for each in (a, b, c, d)]
+        texture = np.concatenate(energies, axis=1) / np.sqrt(2 * self.bins)
+        return np.concatenate([0.5 * (a + b + c + d), texture], axis=1)
+
+    def windows_to_onnx(self, cells: Floats, lattice: Lattice) -> Features:
+        return TracedGrid(cells, self.cell, self.span(lattice.window), lattice)
+
+    @cached_property
+    def _voting(self) -> Voting:
+        nudge = 0.0002 if self.ties == "down" and not self.interpolate else 0.0
+        return Voting(2 * self.bins, True, first_centre=nudge, interpolate=self.interpolate)
 
     @cached_property
     def _pooling(self) -> Pooling:
@@ -95,7 +118,7 @@ def _block_scales(signed: Floats, columns: int) -> Floats:
     scales, below = np.empty(count + 1, np.float32), energy[columns:]
     for i in range(len(scales)):
         total = energy[i] + energy[i + 1] + below[i] + below[i + 1]
-        scales[i] = np.float32(1) / np.sqrt(total + np.float32(1e-4))
+        scales[i] = np.float32(1) / np.sqrt(total + np.float32(LEAST_ENERGY))
     return scales
 
 

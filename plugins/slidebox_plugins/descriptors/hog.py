@@ -8,12 +8,13 @@ import numpy as np
 from attrs import Factory, frozen
 
 from slidebox import Array, Features, Floats, Grid, Lattice, Pipeline, Planes, Window, parameter
-from slidebox.components import CellDescriptor
+from slidebox.components import CellDescriptor, TracedGrid
 from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
-from slidebox_plugins.descriptors.gradients.norms import normalise
+from slidebox_plugins.descriptors.gradients.norms import normalise, traced_normalised
 from slidebox_plugins.descriptors.gradients.options import GradientDescriptor
 from slidebox_plugins.descriptors.gradients.pooling import Pooling, histograms
+from slidebox_plugins.descriptors.gradients.traced import traced_histograms
 
 
 @frozen(kw_only=True)
@@ -69,6 +70,15 @@ class Hog(GradientDescriptor, CellDescriptor):
 
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
         return Grid(cells, self.step, self.span(lattice.window), lattice)
+
+    def cells_to_onnx(self, images: Array) -> Floats:
+        if not self._reads_pixels:
+            raise self.not_exportable(" with lab, log or smoothing")
+        blocks = traced_histograms(images, self.voting, self._pooling)
+        return traced_normalised(blocks, self.norm, self.clip)
+
+    def windows_to_onnx(self, cells: Floats, lattice: Lattice) -> Features:
+        return TracedGrid(cells, self.step, self.span(lattice.window), lattice)
 
     @cached_property
     def _pooling(self) -> Pooling:

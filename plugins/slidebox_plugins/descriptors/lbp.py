@@ -21,8 +21,9 @@ from slidebox import (
     kernel,
     parameter,
 )
-from slidebox.components import ParameterError
+from slidebox.components import ParameterError, TracedGrid
 from slidebox.kernels import filter_planes
+from slidebox.tracing import constant, op
 from slidebox_plugins.descriptors.cells import require_fit, suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 
@@ -86,18 +87,35 @@ class Lbp(Descriptor):
             return [(window.size[0] // self.cell, window.size[1] // self.cell)]
         return [(2**level, 2**level) for level in range(self.levels)]
 
+    def _levels(self, window: Window) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+        """Each one's span, and the size of its cells in pitches."""
+        width, height = (side // self.pitch for side in window.size)
+        return [((x, y), (width // x, height // y)) for x, y in self._spans(window)]
+
     def length(self, window: Window) -> int:
         return BINS * sum(map(math.prod, self._spans(window)))
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
         counts, grids = _pattern_counts(image[0], self.pitch, self.tolerance), []
-        for span in self._spans(lattice.window):
-            width, height = (side // n for side, n in zip(lattice.window.size, span, strict=True))
-            gap = width // self.pitch, height // self.pitch
-            along_y = np.full(gap[1], 1 / (width * height), np.float32)
+        for span, gap in self._levels(lattice.window):
+            along_y = np.full(gap[1], 1 / (math.prod(gap) * self.pitch**2), np.float32)
             shares = filter_planes(counts, np.ones(gap[0], np.float32), along_y)
             grids.append(Grid(np.sqrt(shares, out=shares), self.pitch, span, lattice, gap))
         return grids[0] if len(grids) == 1 else SideBySide(grids)
+
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        def shifted(x: int, y: int) -> Array:
+            return images[..., 1 + y : y - 1 or None, 1 + x : x - 1 or None]
+
+        bar = shifted(0, 0) + self.tolerance
+        codes = sum((shifted(*at) >= bar) * 2**bit for bit, at in enumerate(NEIGHBOURS))
+        votes = (constant(BIN_OF_CODE)[codes] == np.arange(BINS)[:, None, None]).astype(np.float32)
+        square = self.pitch, self.pitch
+        shares, grids = op("AveragePool", votes, kernel_shape=square, strides=square), []
+        for span, gap in self._levels(lattice.window):
+            cells = np.sqrt(op("AveragePool", shares, kernel_shape=gap[::-1]))
+            grids.append(TracedGrid(cells, self.pitch, span, lattice, gap))
+        return SideBySide(grids)
 
     def draw(self, values: Floats, window: Window) -> Array:
         """The finest cells. A pattern is an edge, across the way to its brighter neighbours."""

@@ -19,11 +19,12 @@ from slidebox import (
     Lattice,
     Pipeline,
     Planes,
+    Rows,
     SlideboxError,
     Window,
     parameter,
 )
-from slidebox.components import ParameterError, learned, read_bytes, stored_array
+from slidebox.components import ParameterError, TracedGrid, learned, read_bytes, stored_array
 from slidebox_plugins.networks.extractor import Extractor, PerWindow
 from slidebox_plugins.networks.graph import cut, parse
 from slidebox_plugins.networks.pretrained import BACKBONES, BackboneName, backbone_model
@@ -138,3 +139,18 @@ class Network(Descriptor):
         skipped = -(self._field.first // self.step)
         cells = self._extractor.maps(image[None])[0][0, :, skipped:, skipped:]
         return Grid(cells, self.step, self._span(lattice.window), lattice)
+
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        extractor = self._extractor
+        if images.shape[0] != 1 and not extractor.takes_batches:
+            raise self.not_exportable(" in a stage, with a file that takes one image at a time")
+        if self._field:
+            skipped = -(self._field.first // self.step)
+            cells = extractor.traced_maps(images)[0][..., skipped:, skipped:]
+            return TracedGrid(cells, self.step, self._span(lattice.window), lattice)
+        if len(lattice) > 1:
+            raise self.not_exportable(" in a scan, unless it is dense")
+        pairs = zip(
+            extractor.traced_maps(images), extractor.widths(lattice.window.size), strict=True
+        )
+        return Rows(np.hstack([part.reshape(-1, width) for part, width in pairs]))

@@ -11,6 +11,7 @@ from attrs import frozen
 from numpy.lib.stride_tricks import sliding_window_view
 
 from slidebox import Array, Features, Floats, Indices, Lattice, Planes, SlideboxError
+from slidebox.tracing import inline
 from slidebox_plugins.networks.graph import Session
 
 if TYPE_CHECKING:
@@ -46,13 +47,25 @@ class Extractor:
     def rows(self, images: Array) -> Floats:
         """All the outputs of each image, side by side."""
         pixels = images.shape[2] * images.shape[3]
-        batch = max(BATCH_PIXELS // pixels, 1) if self._session.takes_batches else 1
+        batch = max(BATCH_PIXELS // pixels, 1) if self.takes_batches else 1
         rows = np.empty((len(images), sum(self.widths(images.shape[:1:-1]))), np.float32)
         for start in range(0, len(images), batch):
             maps = self.maps(images[start : start + batch])
             parts = [part.reshape(len(part), -1) for part in maps]
             np.concatenate(parts, axis=1, out=rows[start : start + batch])
         return rows
+
+    def traced_maps(self, images: Array) -> list[Floats]:
+        """`maps` in an ONNX graph."""
+        if self._session.channels == 1:
+            images = images.mean(axis=1, keepdims=True)
+        maps = inline(self.model, (images - self._mean) * self._gain)
+        return list(map(_pooled, maps, self._pool)) if self._pool else maps
+
+    @property
+    def takes_batches(self) -> bool:
+        """Whether the graph was made for several images at a time."""
+        return self._session.takes_batches
 
     def widths(self, size: tuple[int, ...]) -> list[int]:
         """The number of values in each output, for an image of this width and height."""
@@ -72,9 +85,9 @@ class Extractor:
 def _pooled(maps: Floats, cells: int) -> Floats:
     if maps.ndim != 4 or cells >= max(maps.shape[2:]):
         return maps
-    batch, channels, rows, columns = maps.shape
+    _, channels, rows, columns = maps.shape
     means = maps.reshape(-1, rows * columns) @ _averaging(rows, columns, cells)
-    return means.reshape(batch, channels, -1)
+    return means.reshape(-1, channels, means.shape[1])
 
 
 @cache

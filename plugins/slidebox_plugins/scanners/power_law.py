@@ -6,16 +6,20 @@ s to some power. Resampling cells costs far less than describing pixels.
 
 import math
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from slidebox import Array, Floats, Picture, SlideboxError, inner_kernel, kernel, lanes
 from slidebox.components import CellDescriptor
 from slidebox.images import Border
+from slidebox.tracing import op
 
 BAND = 1 << 21
 """Pixels that are described at a time."""
+
+Place = tuple[tuple[float, float], tuple[float, float], tuple[int, int]]
+"""The corner, the step and the size that `Picture.sample` takes."""
 
 
 class ExactCells:
@@ -46,31 +50,61 @@ class ExactCells:
             return self._cells
 
     def _describe(self) -> Floats:
+        bands = [
+            self.descriptor.cells(self.picture.sample(*place, self.border))[:, :, :columns]
+            for columns, place in self._bands()
+        ]
+        return np.ascontiguousarray(bands[0] if len(bands) == 1 else np.concatenate(bands, axis=1))
+
+    def _bands(self) -> Iterator[tuple[int, Place]]:
+        """For each band of rows: its columns of cells, and its pixels."""
         pitch, frame, scale = self._pitch, round(2 * self._inset), self.scale
         sides = zip((self.picture.width, self.picture.height), self._lead, strict=True)
         columns, rows = (
             max(math.ceil((side * scale + 2 * before) / pitch), 0) + 1 for side, before in sides
         )
         left, top = (-lead - self._inset for lead in self._lead)
-        per_band, bands = max(BAND // (columns * pitch * pitch), 16), []
+        per_band = max(BAND // (columns * pitch * pitch), 16)
         for row in range(0, rows, per_band):
             size = (columns - 1) * pitch + frame, (min(per_band, rows - row) - 1) * pitch + frame
             corner = left / scale, (top + row * pitch) / scale
-            image = self.picture.sample(corner, (1 / scale, 1 / scale), size, self.border)
-            bands.append(self.descriptor.cells(image)[:, :, :columns])
-        return np.ascontiguousarray(bands[0] if len(bands) == 1 else np.concatenate(bands, axis=1))
+            yield columns, (corner, (1 / scale, 1 / scale), size)
 
     def resampled(
         self, scale: float, corner: tuple[float, float], size: tuple[int, int], exponents: Array
     ) -> Floats:
         """What `descriptor.cells` gives for `size` pixels from `corner`, both at `scale`."""
-        pitch, inset, ratio, cells = self._pitch, self._inset, self.scale / scale, self.cells
-        if len(exponents) not in (0, len(cells)):
-            raise SlideboxError(f"scanner.exponents must have {len(cells)} values, or none.")
+        pitch, inset, ratio = self._pitch, self._inset, self.scale / scale
+        if len(exponents) not in (0, channels := self.cells.shape[-3]):
+            raise SlideboxError(f"scanner.exponents must have {channels} values, or none.")
         x = ((corner[0] + inset) * ratio + self._lead[0]) / pitch
         y = ((corner[1] + inset) * ratio + self._lead[1]) / pitch
         columns, rows = int(size[0] - 2 * inset) // pitch + 1, int(size[1] - 2 * inset) // pitch + 1
-        return _resample(cells, x, y, ratio, rows, columns, exponents)
+        return self._between(x, y, ratio, rows, columns, exponents)
+
+    def _between(
+        self, x: float, y: float, step: float, rows: int, columns: int, exponents: Array
+    ) -> Floats:
+        return _resample(self.cells, x, y, step, rows, columns, exponents)
+
+
+class TracedCells(ExactCells):
+    """The same in an ONNX graph, as (1, channels, rows, columns)."""
+
+    def _describe(self) -> Floats:
+        images = [self.picture.sample(*place, self.border) for _, place in self._bands()]
+        return np.concatenate(list(map(self.descriptor.cells_to_onnx, images)), axis=2)
+
+    def _between(
+        self, x: float, y: float, step: float, rows: int, columns: int, exponents: Array
+    ) -> Floats:
+        cells = self.cells * (step ** -exponents[:, None, None] if len(exponents) else 1.0)
+        for axis, start, count in ((2, y, rows), (3, x, columns)):
+            taps = [_neighbours(start + i * step, cells.shape[axis]) for i in range(count)]
+            before, after, share = map(np.array, zip(*taps, strict=True))
+            first, second = (op("Gather", cells, each, axis=axis) for each in (before, after))
+            cells = first + (second - first) * (share[:, None] if axis == 2 else share)
+        return cells
 
 
 def fit_exponents(pictures: Iterable[Picture], descriptor: CellDescriptor) -> tuple[float, ...]:

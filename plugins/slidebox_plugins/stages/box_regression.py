@@ -16,6 +16,7 @@ from slidebox.components import (
     stored_array,
     track,
 )
+from slidebox.tracing import TracedDetections, TracedPicture
 from slidebox_plugins.stages.features import FeatureStage
 
 MOVED_BOXES = 6000
@@ -95,3 +96,13 @@ class BoxRegression(FeatureStage):
             boxes = found.geometry.moved(found.outlines, moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
             found = evolve(found, boxes=boxes)
         return found
+
+    def to_onnx(
+        self, found: TracedDetections, picture: TracedPicture, scan: Pipeline
+    ) -> TracedDetections:
+        assert self.regression, "it is not fitted"
+        boxes = found.boxes
+        for _ in range(self.passes):
+            moves = self.regression.apply(self.traced_rows(boxes, picture, scan))
+            boxes = scan.scanner.geometry.moved(boxes, moves.clip(-LARGEST_MOVE, LARGEST_MOVE))
+        return evolve(found, boxes=boxes)

@@ -2,18 +2,21 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from attrs import evolve, frozen
 
-from slidebox import Array, Boxes, Detections, Sample, SlideboxError, iou, parameter
+from slidebox import Array, Boxes, Detections, Pipeline, Sample, SlideboxError, iou, parameter
 from slidebox.boxes import share_inside
 from slidebox.components import Mask, ScannedImage, StageData, learned, stored_array
+from slidebox.tracing import TracedDetections, TracedPicture, constant
 from slidebox_plugins.stages.crops.examples import MIRRORED, PLAIN, TURNED, jittered, ramp
 from slidebox_plugins.stages.crops.kernel_ridge import KernelRidge
 from slidebox_plugins.stages.crops.stage import CropStage
 from slidebox_plugins.stages.crops.suppression import winners
+from slidebox_plugins.suppressors import traced
 
 SHARPNESS = 8.0
 """Turns the regression's outputs, which aim at 0 and 1, into log-odds."""
@@ -111,36 +114,75 @@ class Classify(CropStage):
         assert self.regression and self.together is not None, "it is not fitted"
         picture, found = self.open(scanned.image), found.ranked()
         outputs = self.per_box(self.regression.predict, picture, found.boxes, scanned.threads)
-        unsure = (outputs.max(axis=1) > UNSURE[0]) & (outputs.max(axis=1) < UNSURE[1])
-        symmetries = [MIRRORED] * self.mirror + [TURNED, -PLAIN] * self.turns
-        for symmetry in symmetries if unsure.any() else ():
+        unsure = _unsure(outputs)
+        for symmetry in self._symmetries if unsure.any() else ():
             boxes, predict = found.boxes[unsure], self.regression.predict
             outputs[unsure] += self.per_box(predict, picture, boxes, scanned.threads, symmetry)
-        outputs[unsure] /= 1 + len(symmetries)
-        compatible = self.together & ~np.eye(len(self.classes), dtype=np.bool_)
-        index, classes, scores = self._named(outputs.astype(np.float64), found.scores, compatible)
-        limits = np.dstack(
-            [np.where(compatible, 1, self.overlap), np.where(self.together, 1, INSIDE)]
-        )
+        outputs[unsure] /= 1 + len(self._symmetries)
+        index, classes = np.nonzero(self._unbeaten(outputs))
+        scores = self._log_odds(outputs.astype(float), found.scores, index, classes, self._rivals)
         named = Detections(found.boxes[index], scores, np.array(self.classes)[classes])
-        named = named[np.unique(winners(named.boxes, scores, classes, limits))]
+        named = named[np.unique(winners(named.boxes, scores, classes, self._limits))]
         return named if self.keep is None else named[named.labels == self.keep]
 
-    def _named(self, outputs: Array, before: Array, compatible: Mask) -> tuple[Array, Array, Array]:
-        """Each box with each class that no rival beats: its index, the class and the log-odds."""
-        index, classes = np.nonzero(outputs == outputs.max(axis=1, keepdims=True))
-        if compatible.any():
-            index, classes = np.nonzero(
-                (outputs[:, None] <= outputs[:, :, None]).all(axis=2, where=~compatible)
-            )
-        outputs, rivals = outputs[index], ~compatible[classes]
-        own = outputs[np.arange(len(index)), classes]
+    def to_onnx(
+        self, found: TracedDetections, picture: TracedPicture, scan: Pipeline
+    ) -> TracedDetections:
+        assert self.regression, "it is not fitted"
+        plain, *others = (
+            self.regression.predict(self.traced_rows(picture, found.boxes, symmetry))
+            for symmetry in (PLAIN, *self._symmetries)
+        )
+        outputs = np.where(_unsure(plain)[:, None], sum(others, plain) / (1 + len(others)), plain)
+        index, classes = np.nonzero(self._unbeaten(outputs))
+        scores = self._log_odds(outputs, found.scores, index, classes, constant(self._rivals))
+        named = TracedDetections(found.boxes[index], scores, classes).ranked()
+        named = named[traced.winners(named, self._limits) == named.places]
+        if self.keep is None:
+            return named
+        named = named[named.classes == self.classes.index(self.keep)]
+        return TracedDetections.of(named.boxes, named.scores)
+
+    @property
+    def _symmetries(self) -> list[Array]:
+        return [MIRRORED] * self.mirror + [TURNED, -PLAIN] * self.turns
+
+    @cached_property
+    def _rivals(self) -> Mask:
+        """For each pair of classes, whether a box can have only one of them."""
+        assert self.together is not None, "it is not fitted"
+        return ~self.together | np.eye(len(self.classes), dtype=np.bool_)
+
+    @cached_property
+    def _limits(self) -> Array:
+        assert self.together is not None, "it is not fitted"
+        of_union = np.where(self._rivals, self.overlap, 1)
+        return np.dstack([of_union, np.where(self.together, 1, INSIDE)])
+
+    def _unbeaten(self, outputs: Array) -> Any:
+        """For each box and class, whether no rival has a higher output."""
+        if self._rivals.all():
+            return outputs == outputs.max(axis=1, keepdims=True)
+        return ~((outputs[:, None] > outputs[:, :, None]) & self._rivals).any(axis=2)
+
+    def _log_odds(
+        self, outputs: Array, before: Array, index: Array, classes: Array, rivals: Mask
+    ) -> Array:
+        """Of these boxes with these classes."""
+        own = outputs.reshape(-1)[index * len(self.classes) + classes]
+        outputs, rivals = outputs[index], rivals[classes]
         # The chance of an object, times that of this class among its rivals.
-        share = 1 / np.exp((SHARPNESS * (outputs - own[:, None])).clip(max=0)).sum(1, where=rivals)
-        odds = SHARPNESS * (own - 1 + outputs.sum(axis=1, where=rivals)) - np.log(share)
+        share = 1 / (np.exp((SHARPNESS * (outputs - own[:, None])).clip(max=0)) * rivals).sum(1)
+        odds = SHARPNESS * (own - 1 + (outputs * rivals).sum(axis=1)) - np.log(share)
         odds += self.earlier * (before[index].clip(-SUREST, SUREST) - odds)
-        chance = share / (1 + np.exp(-odds.clip(-30, 30)))
-        return index, classes, np.log(chance) - np.log1p(-chance)
+        # The odds of share * expit(odds), in a form that keeps its digits near 1.
+        log_odds: Array = np.log(share / (1 - share + np.exp(-odds.clip(-30, 30))))
+        return log_odds
+
+
+def _unsure(outputs: Array) -> Any:
+    best = outputs.max(axis=1)
+    return (best > UNSURE[0]) & (best < UNSURE[1])
 
 
 def _with_names(sample: Sample, classes: Sequence[str]) -> Sample:

@@ -27,8 +27,9 @@ from slidebox.components import (
     shared_map,
     stored_array,
 )
+from slidebox.tracing import TracedDetections, TracedPicture
 from slidebox_plugins.convnets.component import ConvnetComponent
-from slidebox_plugins.convnets.contrast import normalised
+from slidebox_plugins.convnets.contrast import normalised, traced_normalised
 from slidebox_plugins.convnets.network import Network
 from slidebox_plugins.convnets.patches import Patches
 from slidebox_plugins.convnets.task import Task, regressed
@@ -96,6 +97,18 @@ class Convnet(ConvnetComponent, Stage):
         earlier, own, bias = self.fusion
         return evolve(found, boxes=boxes, scores=earlier * found.scores + own * scores + bias)
 
+    def to_onnx(
+        self, found: TracedDetections, picture: TracedPicture, scan: Pipeline
+    ) -> TracedDetections:
+        assert self.fusion is not None, "it is not fitted"
+        picture = picture.in_colour(self.colour)
+        boxes, scores = self._look(picture, found.boxes, mirror=False)
+        moved, second = self._look(picture, boxes, self.mirror)
+        again, (earlier, own, bias) = scores > PROMISING, self.fusion
+        boxes = np.where(again[:, None], (boxes + moved) / 2, boxes)
+        scores = np.where(again, (scores + second) / 2, scores)
+        return evolve(found, boxes=boxes, scores=earlier * found.scores + own * scores + bias)
+
     def fit(self, data: StageData) -> Self:
         stage = evolve(self, network=self._trained(data), mirror=data.settings.mirror)
         return evolve(stage, fusion=stage._calibration(data))
@@ -149,14 +162,19 @@ class Convnet(ConvnetComponent, Stage):
         table = np.vstack(shared_map(twice, batches, scanned.threads))
         return table[:, :4], table[:, 4]
 
-    def _look(self, picture: Picture, boxes: Boxes, mirror: bool) -> tuple[Boxes, Array]:
+    def _look(
+        self, picture: Picture | TracedPicture, boxes: Boxes, mirror: bool
+    ) -> tuple[Boxes, Array]:
         middles, zooms, size = centres(boxes), self.window.zooms(boxes)[:, None], self._task.crop
         steps = zooms * (-1 if mirror else 1, 1)
         crops = picture.samples(np.hstack([middles - steps * size / 2, steps]), size)
         if picture.channels > 3:
             crops = crops.mean(axis=1, keepdims=True).round()
-        outputs = self.fitted_network()(normalised(crops, self.colour))[:, 0, 0]
-        outputs[:, 1] *= -1 if mirror else 1
+        if isinstance(picture, TracedPicture):
+            outputs = self.fitted_network().traced(traced_normalised(crops, self.colour))
+        else:
+            outputs = self.fitted_network()(normalised(crops, self.colour))
+        outputs = outputs[:, 0, 0] * np.array([1, -1 if mirror else 1, 1, 1], np.float32)
         boxes = boxes_around(middles, zooms * self.window.object)
         return regressed(boxes, outputs), outputs[:, 0].astype(np.float64)
 

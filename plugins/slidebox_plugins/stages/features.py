@@ -20,6 +20,7 @@ from slidebox import (
     parameter,
 )
 from slidebox.components import ParameterError, ScannedImage, StageData, pipeline_around, shared_map
+from slidebox.tracing import TracedPicture
 
 BATCH = 48
 
@@ -62,3 +63,8 @@ class FeatureStage(Stage):
         batches = [boxes[start : start + BATCH] for start in range(0, len(boxes), BATCH)]
         results = shared_map(lambda batch: function(scene.rows(batch)), batches, scanned.threads)
         return np.concatenate(results)
+
+    def traced_rows(self, boxes: Boxes, picture: TracedPicture, scan: Pipeline) -> Floats:
+        """The rows of traced boxes."""
+        window, descriptor = self.window or scan.window, self.descriptor or scan.descriptor
+        return (self.scanner or scan.scanner).rows_to_onnx(picture, window, descriptor, boxes)

@@ -1,7 +1,7 @@
 """Moving all four sides of a box onto the object, or dropping the box."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from attrs import evolve, frozen
@@ -13,17 +13,21 @@ from slidebox import (
     Boxes,
     Detections,
     Floats,
+    Picture,
+    Pipeline,
     Sample,
     SlideboxError,
     boxes_around,
     parameter,
 )
 from slidebox.boxes import centres, sizes
-from slidebox.components import ScannedImage, StageData, from_folder, in_folder, learned
+from slidebox.components import Mask, ScannedImage, StageData, from_folder, in_folder, learned
+from slidebox.tracing import TracedDetections, TracedPicture, unless_empty
 from slidebox_plugins.stages.crops.examples import NEAR, jittered, moved, ramp
 from slidebox_plugins.stages.crops.mlp import BATCH, fit_mlp
 from slidebox_plugins.stages.crops.stage import CropStage
 from slidebox_plugins.stages.crops.suppression import winners
+from slidebox_plugins.suppressors import traced
 
 SAME = 0.7
 """The IoU from which two moved boxes are on one object."""
@@ -104,30 +108,63 @@ class Locate(CropStage):
 
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
         picture, found = self.open(scanned.image), found.ranked()
-        doubtful = self.candidates * max(1, picture.width * picture.height / USUAL_PIXELS)
-        boxes = found.boxes[: np.count_nonzero(found.scores > 0) + round(doubtful)].copy()
+        boxes = found.boxes[: self._taken(found.scores, picture)].copy()
         scores, moving = np.zeros(len(boxes)), np.ones(len(boxes), np.bool_)
         for _ in range(self.passes):
             if not moving.any():
                 break
             before = boxes[moving]
             outputs = self.per_box(self._network, picture, before, scanned.threads)
-            after = moved(before, outputs[:, 1:]).clip(0, [picture.width, picture.height] * 2)
-            boxes[moving], scores[moving] = after, outputs[:, 0]
-            moving[moving] = (_paired_iou(before, after) < SETTLED) | (outputs[:, 0] < SURE)
-            kept = (scores > LEAST) & (sizes(boxes) >= 2).all(axis=1)
+            after, unsettled = _step(before, outputs, picture)
+            boxes[moving], scores[moving], moving[moving] = after, outputs[:, 0], unsettled
+            kept = _plausible(boxes, scores)
             best, boxes = _voted(boxes[kept], scores[kept])
             scores, moving = scores[kept][best], moving[kept][best]
         return Detections(boxes, scores, np.resize(found.labels[:1], len(boxes)))
+
+    def to_onnx(
+        self, found: TracedDetections, picture: TracedPicture, scan: Pipeline
+    ) -> TracedDetections:
+        def one_pass(found: TracedDetections) -> TracedDetections:
+            moving = found.classes > 0
+            outputs = self._network(self.traced_rows(picture, found.boxes))
+            after, unsettled = _step(found.boxes, outputs, picture)
+            boxes = np.where(moving[:, None], after, found.boxes)
+            scores = np.where(moving, outputs[:, 0], found.scores)
+            found = TracedDetections(boxes, scores, found.classes * unsettled)
+            return unless_empty(_traced_voted, found[_plausible(boxes, scores)].ranked())
+
+        # Between the passes, the class 1 marks the boxes that are still moving.
+        best = found.ranked()[: self._taken(found.scores, picture)]
+        boxes = evolve(best, classes=np.full_like(best.classes, 1))
+        for _ in range(self.passes):
+            boxes = unless_empty(one_pass, boxes)
+        return evolve(boxes, classes=np.full_like(boxes.classes, best.classes[0]))
+
+    def _taken(self, scores: Array, picture: Picture | TracedPicture) -> Any:
+        """How many of the best boxes it looks at."""
+        doubtful = self.candidates * max(1, picture.width * picture.height / USUAL_PIXELS)
+        return np.count_nonzero(scores > 0) + round(doubtful)
 
     def _network(self, rows: Floats) -> Array:
         assert self.layers, "it is not fitted"
         return self.layers[1].apply(np.maximum(self.layers[0].apply(rows), 0))
 
 
+def _step(boxes: Boxes, outputs: Array, picture: Picture | TracedPicture) -> tuple[Boxes, Mask]:
+    """Where each box goes, and whether it needs a further pass."""
+    after = moved(boxes, outputs[:, 1:]).clip(0, [picture.width, picture.height] * 2)
+    return after, (_paired_iou(boxes, after) < SETTLED) | (outputs[:, 0] < SURE)
+
+
+def _plausible(boxes: Boxes, scores: Array) -> Mask:
+    return np.bitwise_and(scores > LEAST, (sizes(boxes) >= 2).all(axis=1))
+
+
 def _paired_iou(first: Boxes, second: Boxes) -> Array:
     shared = (np.minimum(first, second)[:, 2:] - np.maximum(first, second)[:, :2]).clip(0).prod(1)
-    return np.asarray(shared / (sizes(first).prod(1) + sizes(second).prod(1) - shared))
+    overlap: Array = shared / (sizes(first).prod(1) + sizes(second).prod(1) - shared)
+    return overlap
 
 
 def _voted(boxes: Boxes, scores: Array) -> tuple[Array, Boxes]:
@@ -137,3 +174,10 @@ def _voted(boxes: Boxes, scores: Array) -> tuple[Array, Boxes]:
     sums = np.zeros((len(best), 5))
     np.add.at(sums, voters, expit(scores)[:, None] * np.column_stack([boxes, np.ones(len(boxes))]))
     return best, sums[:, :4] / sums[:, 4:]
+
+
+def _traced_voted(found: TracedDetections) -> TracedDetections:
+    winner = traced.winners(found, np.tile([SAME, 1], (2, 2, 1)))
+    best = np.flatnonzero(winner == found.places)
+    weights = (best[:, None] == winner) * expit(found.scores)
+    return evolve(found[best], boxes=weights @ found.boxes / weights.sum(axis=1, keepdims=True))

@@ -38,6 +38,7 @@ from slidebox.components import (
     stored_array,
     track,
 )
+from slidebox.tracing import TracedDetections, TracedPicture
 from slidebox.training import bootstrap, minable, training_image
 from slidebox_plugins.stages.features import FeatureStage
 
@@ -147,6 +148,20 @@ class Rescoring(FeatureStage):
         assert self.fusion, "it is not fitted"
         scorer, (earlier, own, bias) = self.fusion.window_scorer, self.fusion.weights
         second = self.per_box(lambda rows: scorer.score(Rows(rows)), found.boxes, scanned)
+        return evolve(found, scores=earlier * found.scores + own * second + bias)
+
+    def to_onnx(
+        self, found: TracedDetections, picture: TracedPicture, scan: Pipeline
+    ) -> TracedDetections:
+        assert self.fusion, "it is not fitted"
+        rows, (earlier, own, bias) = (
+            self.traced_rows(found.boxes, picture, scan),
+            self.fusion.weights,
+        )
+        try:
+            second = self.fusion.window_scorer.to_onnx(Rows(rows))
+        except NotImplementedError:
+            raise self.classifier.not_exportable(" in a stage") from None
         return evolve(found, scores=earlier * found.scores + own * second + bias)
 
     def _pipeline(self, scan: Pipeline) -> Pipeline:

@@ -6,6 +6,9 @@ from attrs import frozen
 
 from slidebox import Array, Boxes, Suppressor, parameter
 from slidebox.boxes import turned_nms
+from slidebox.components import ACROSS_ANGLES
+from slidebox.tracing import TracedDetections, turned_survivors
+from slidebox_plugins.suppressors import traced
 from slidebox_plugins.suppressors.nms import BY_SMALLER, BY_UNION, best_of
 
 
@@ -30,6 +33,19 @@ class Greedy(Suppressor):
 
     def suppress_turned(self, boxes: Boxes, scores: Array) -> tuple[Boxes, Array]:
         boxes, scores = super().suppress_turned(boxes, scores)
-        limits = (self.overlap, 1) if self.measure == "union" else (1, self.overlap)
-        kept = turned_nms(boxes, scores, *limits)
+        kept = turned_nms(boxes, scores, *self._limits)
         return boxes[kept], scores[kept]
+
+    def to_onnx(self, found: TracedDetections) -> TracedDetections:
+        if self.measure == "union":
+            return traced.distinct(found, self.overlap)
+        found = found.ranked()
+        return found[traced.winners(found, (2, self.overlap)) == found.places]
+
+    def turned_to_onnx(self, found: TracedDetections) -> TracedDetections:
+        return turned_survivors(turned_survivors(found, *ACROSS_ANGLES), *self._limits)
+
+    @property
+    def _limits(self) -> tuple[float, float]:
+        """What two boxes may share: of their union, and of the smaller."""
+        return (self.overlap, 1) if self.measure == "union" else (1, self.overlap)

@@ -1,9 +1,11 @@
 """Suppression that lowers a score where it cannot be sure."""
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from slidebox import Array, Boxes, Suppressor, best_first, parameter
+from slidebox.tracing import TracedDetections
+from slidebox_plugins.suppressors import traced
 from slidebox_plugins.suppressors.nms import BY_SMALLER, BY_UNION, best_of
 
 
@@ -32,3 +34,8 @@ class Soft(Suppressor):
         scores = np.where(np.isin(np.arange(len(scores)), clear), scores, scores - self.penalty)
         order = best_first(boxes, scores)
         return boxes[order], scores[order]
+
+    def to_onnx(self, found: TracedDetections) -> TracedDetections:
+        found = traced.distinct(found, self.duplicate)
+        lowered = traced.winners(found, (2, self.overlap)) != found.places
+        return evolve(found, scores=found.scores - self.penalty * lowered)

@@ -11,6 +11,7 @@ from attrs import evolve, field, frozen
 import slidebox
 from slidebox import AffineMap, LinearScorer, Rows, Windows
 from slidebox.testing import LAWS, BrokenLaw, check_law, conformance
+from slidebox_plugins.descriptors.fhog import Fhog
 from slidebox_plugins.scanners.pyramid import Pyramid
 from slidebox_plugins.suppressors.mean_shift import MeanShift
 
@@ -247,6 +248,15 @@ for law, found, faulty in [
     ("threads", "several threads", stage(through_shared_buffer)),
 ]:
     breaks(law, found)(faulty)
+
+for faulty in (
+    variant(Fhog, name="faulty", to_onnx=lambda self, x, at: Fhog.to_onnx(self, x[..., ::-1], at)),
+    variant(Means, fitted=variant(LinearScorer, to_onnx=lambda self, f: f.dot(self.weights))),
+    variant(Pyramid, name="faulty", to_onnx=lambda *given: Pyramid.to_onnx(*given) * 2),
+    variant(MeanShift, name="faulty", to_onnx=lambda _, found: found),
+    stage(lambda f: f, to_onnx=lambda _, f, picture, scan: evolve(f, boxes=f.boxes + 1)),
+):
+    breaks("onnx", "graph")(faulty)
 
 for sound in (Pixels, Pyramid, MeanShift, stage(lambda found: found)):
     breaks("repeatable-fit", "two fits")(

@@ -4,7 +4,7 @@ import pytest
 import slidebox
 from slidebox import load_spec
 from slidebox.boxes import centres, sizes
-from slidebox_plugins.scanners import pyramid
+from slidebox_plugins.scanners import pyramid_scene
 from toys import UNTRAINED_DESCRIPTORS, photo
 
 IMAGE = photo(150, 110)
@@ -41,7 +41,7 @@ def test_any_stride_gives_each_position_once(stride):
 
 def test_tiles_change_nothing(monkeypatch):
     _, boxes, scanned = scan(scale_step=1.5)
-    monkeypatch.setattr(pyramid, "TILE", (20, 30))
+    monkeypatch.setattr(pyramid_scene, "TILE", (20, 30))
     _, tiled_boxes, tiled = scan(scale_step=1.5)
     order, tiled_order = np.lexsort(boxes.T), np.lexsort(tiled_boxes.T)
     np.testing.assert_array_equal(tiled_boxes[tiled_order], boxes[order])

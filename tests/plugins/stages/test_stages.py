@@ -44,5 +44,5 @@ def test_a_later_stage_mends_a_weak_scan_and_is_saved(tmp_path, negatives):
 
 
 def test_a_later_stage_is_checked_with_the_spec():
-    with pytest.raises(SlideboxError, match=r"stages\[0\]\.descriptor: blocks of 14 px"):
+    with pytest.raises(SlideboxError, match=r"rescoring\.descriptor: blocks of 14 px"):
         toy_spec(rescoring={"descriptor": {"name": "hog", "cell": 7}, "classifier": "linear-svm"})

@@ -17,6 +17,7 @@ from slidebox.testing.law import (
     require_same,
     require_thread_safe,
 )
+from slidebox.testing.onnx_runner import EXPORT_REMEDY, run_traced
 from slidebox.testing.strategies import EXTREMES, images
 
 LOCAL_REMEDY = (
@@ -118,4 +119,21 @@ def threads(case: Case[Descriptor]) -> None:
     require_thread_safe(lambda other: _matrix(case, other, lattice), others)
 
 
-LAWS = declared_length, finite, input_untouched, shift, training_row, fast_path, threads
+@law(EXPORT_REMEDY)
+def onnx(case: Case[Descriptor]) -> None:
+    """If it has `to_onnx`, the graph gives the same features."""
+    for lattice in (_lattice(case), Lattice(case.window, case.component.step, 1, 1)):
+        image = _image(case, lattice)
+
+        def rows(images: Array, lattice: Lattice = lattice) -> list[Floats]:
+            return [case.component.to_onnx(images, lattice).matrix()]
+
+        if traced := run_traced(rows, _planes(image)[None].astype(np.float32)):
+            wanted = _matrix(case, image, lattice)
+            require(traced[0].shape == wanted.shape, f"The graph's rows are {traced[0].shape}.")
+            # A tie between two gradients or two bins may fall either way.
+            error = np.linalg.norm(traced[0] - wanted) / (np.linalg.norm(wanted) + 1e-3)
+            require(error < 0.02, f"The graph's features are {error:.1%} from Python's.")
+
+
+LAWS = declared_length, finite, input_untouched, shift, training_row, fast_path, threads, onnx

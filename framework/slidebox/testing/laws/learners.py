@@ -7,6 +7,7 @@ from slidebox.core.classifier import Classifier, LinearScorer, Scorer, TrainingS
 from slidebox.core.features import Rows, SideBySide
 from slidebox.core.grid import Grid
 from slidebox.core.reducer import Projection, Reducer
+from slidebox.core.traced_grid import TracedGrid
 from slidebox.core.window import Lattice, Window
 from slidebox.models.archive import array_bytes, arrays_in
 from slidebox.support.arrays import Array, Floats
@@ -20,6 +21,7 @@ from slidebox.testing.law import (
     require_same,
     require_thread_safe,
 )
+from slidebox.testing.onnx_runner import EXPORT_REMEDY, run_traced
 
 RowLearner = Reducer | Classifier
 Model = Projection | Scorer
@@ -160,6 +162,21 @@ def learns(case: Case[Classifier]) -> None:
     require(share > 0.6, f"A positive beats a negative in only {share:.0%} of pairs.")
 
 
+@law(EXPORT_REMEDY)
+def onnx(case: Case[Classifier]) -> None:
+    """If its scorer has `to_onnx`, the graph gives the same scores."""
+    scorer, grid = (
+        case.component.fit(_examples(case.rng)),
+        _grid(case.rng, int(case.rng.integers(1, 3))),
+    )
+
+    def scores(cells: Floats) -> list[Floats]:
+        return [scorer.to_onnx(TracedGrid(cells, 1, grid.span, grid.lattice))]
+
+    if traced := run_traced(scores, grid.cells[None]):
+        _require_alike(scorer, traced[0], scorer.score(grid), "The graph and Python")
+
+
 REDUCER_LAWS = (
     declared_shape,
     repeatable_fit,
@@ -170,4 +187,4 @@ REDUCER_LAWS = (
     checked_restore,
     threads,
 )
-CLASSIFIER_LAWS = (*REDUCER_LAWS, learns)
+CLASSIFIER_LAWS = (*REDUCER_LAWS, learns, onnx)

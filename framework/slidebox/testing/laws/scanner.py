@@ -10,7 +10,8 @@ from slidebox.boxes.turned import corners_of, split_turned, turned_boxes
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features
 from slidebox.core.grid import Grid
-from slidebox.core.scanner import Region, Scanner, Scene
+from slidebox.core.scanner import Region, Scanner, Scene, Windows
+from slidebox.core.traced_grid import TracedGrid
 from slidebox.core.window import Lattice, Window
 from slidebox.support.arrays import Array, Boxes, Floats, Planes
 from slidebox.testing.law import (
@@ -21,7 +22,11 @@ from slidebox.testing.law import (
     require_same,
     require_thread_safe,
 )
+from slidebox.testing.onnx_runner import EXPORT_REMEDY, require_same_rows, run_traced
 from slidebox.testing.strategies import images
+from slidebox.tracing.detections import TracedDetections
+from slidebox.tracing.graph import constant
+from slidebox.tracing.picture import TracedPicture
 
 
 @frozen
@@ -39,6 +44,10 @@ class _Brightness(Descriptor):
         require(size == wanted, f"The descriptor got {size} px, not lattice.extent(margin).")
         span = lattice.window.size[0] // 2, lattice.window.size[1] // 2
         return Grid(image[:1, 3:-3:2, 3:-3:2].astype(np.float32), 2, span, lattice)
+
+    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
+        span = lattice.window.size[0] // 2, lattice.window.size[1] // 2
+        return TracedGrid(images[:, :1, 3:-3:2, 3:-3:2], 2, span, lattice)
 
 
 def _open(case: Case[Scanner], image: Array) -> Scene:
@@ -160,4 +169,25 @@ def threads(case: Case[Scanner]) -> None:
         require_thread_safe(lambda region: np.hstack(_contents(region)), regions)
 
 
-LAWS = planted_object, size_limits, too_small, training_row, random_boxes, threads
+@law(EXPORT_REMEDY, varied=False)
+def onnx(case: Case[Scanner]) -> None:
+    """If it has `to_onnx`, the graph looks at the same windows."""
+    descriptor, (width, height) = _Brightness(), case.window.size
+    image = case.data.draw(images((width + 9, height + 6), colour=True, extremes=False))
+    weights = case.rng.dirichlet(np.ones(descriptor.length(case.window))).astype(np.float32)
+
+    def every(windows: Windows) -> TracedDetections:
+        boxes = windows.boxes(constant(np.arange(len(windows.features))))
+        return TracedDetections.of(boxes, windows.features.dot(weights))
+
+    def scan(image: Array) -> tuple[Array, ...]:
+        parts = case.component.to_onnx(TracedPicture.of(image), case.window, descriptor, every)
+        return TracedDetections.joined(parts).columns[:2] if parts else ()
+
+    regions = _open(case, image).regions(None, None)
+    if regions and (traced := run_traced(scan, image)):
+        wanted = [np.column_stack([b, rows @ weights]) for b, rows in map(_contents, regions)]
+        require_same_rows(np.column_stack(traced), np.vstack(wanted), 0.5)
+
+
+LAWS = planted_object, size_limits, too_small, training_row, random_boxes, threads, onnx

@@ -16,7 +16,10 @@ from slidebox.testing.law import (
     require_same,
     require_thread_safe,
 )
+from slidebox.testing.onnx_runner import EXPORT_REMEDY, require_same_rows, run_traced
 from slidebox.testing.scenes import scene, stage_data
+from slidebox.tracing.detections import TracedDetections
+from slidebox.tracing.picture import TracedPicture
 
 
 def _input(case: Case[Stage], seed: int) -> tuple[Detections, ScannedImage]:
@@ -90,4 +93,17 @@ def threads(case: Case[Stage]) -> None:
     require_thread_safe(lambda seed: stage_results(case, case.component, seed), range(20, 24))
 
 
-LAWS = sound_detections, keeps_the_object, declared_scores, order, input_untouched, threads
+@law(EXPORT_REMEDY)
+def onnx(case: Case[Stage]) -> None:
+    """If it has `to_onnx`, the graph gives the same detections."""
+    found, scanned = _input(case, 20)
+
+    def applied(image: Array, boxes: Array, scores: Array) -> tuple[Array, ...]:
+        given = TracedDetections.of(boxes, scores)
+        return case.component.to_onnx(given, TracedPicture.of(image), scanned.pipeline).columns[:2]
+
+    if traced := run_traced(applied, scanned.image, found.boxes, found.scores):
+        require_same_rows(np.column_stack(traced), stage_results(case, case.component), 0.5)
+
+
+LAWS = sound_detections, keeps_the_object, declared_scores, order, input_untouched, threads, onnx

@@ -5,6 +5,7 @@ import numpy as np
 from slidebox.boxes.aligned import iou, sizes
 from slidebox.boxes.geometry import TURNED
 from slidebox.boxes.turned import turned_boxes
+from slidebox.core.detections import Detections
 from slidebox.core.suppressor import Suppressor
 from slidebox.support.arrays import Array, Boxes
 from slidebox.testing.law import (
@@ -15,7 +16,9 @@ from slidebox.testing.law import (
     require_same,
     require_thread_safe,
 )
+from slidebox.testing.onnx_runner import EXPORT_REMEDY, require_same_rows, run_traced
 from slidebox.testing.strategies import scored_boxes
+from slidebox.tracing.detections import TracedDetections
 
 
 def _hits(case: Case[Suppressor]) -> list[tuple[Boxes, Array]]:
@@ -114,6 +117,21 @@ def threads(case: Case[Suppressor]) -> None:
     require_thread_safe(lambda hits: _kept(case, *hits), [*_hits(case), *_hits(case)])
 
 
+@law(EXPORT_REMEDY)
+def onnx(case: Case[Suppressor]) -> None:
+    """If it has `to_onnx`, the graph leaves the same boxes of each class."""
+    corners, classes = case.rng.uniform(-20, 60, (40, 2)), case.rng.integers(2, size=40)
+    boxes = np.hstack([corners, corners + case.rng.uniform(15, 40, (40, 2))])
+    scores = case.rng.normal(size=40)
+    hook = case.component.to_onnx
+    if traced := run_traced(
+        lambda *each: hook(TracedDetections(*each)).columns, boxes, scores, classes
+    ):
+        kept = case.component.suppress_each_class(Detections(boxes, scores, classes.astype(str)))
+        wanted = np.column_stack([kept.boxes, kept.scores, kept.labels.astype(int)])
+        require_same_rows(np.column_stack(traced), wanted, 0.01)
+
+
 LAWS = (
     empty,
     order,
@@ -123,4 +141,5 @@ LAWS = (
     declared_locality,
     turned,
     threads,
+    onnx,
 )

@@ -8,6 +8,7 @@ from slidebox import Floats, inner_kernel, kernel
 
 Norm: TypeAlias = Literal["none", "l1", "l1-sqrt", "l2", "l2-hys"]
 
+SOFTENING, SECOND_SOFTENING = 0.1, 1e-3
 CHUNK = 256  # blocks at a time, so that each pass finds them in the cache
 
 
@@ -18,6 +19,21 @@ def normalise(blocks: Floats, norm: Norm, clip: float) -> None:
         _normalise(values, norm.startswith("l2"), clip if norm == "l2-hys" else 0.0)
     if norm == "l1-sqrt":
         np.sqrt(blocks.clip(min=0), out=blocks)
+
+
+def traced_normalised(blocks: Floats, norm: Norm, clip: float) -> Floats:
+    """`normalise` in an ONNX graph, along the second axis."""
+
+    def rescaled(values: Floats, softening: float) -> Floats:
+        total = (values * values if "l2" in norm else values).sum(axis=1, keepdims=True)
+        scaled: Floats = values / ((np.sqrt(total) if "l2" in norm else total) + softening)
+        return scaled
+
+    if norm != "none":
+        blocks = rescaled(blocks, SOFTENING * blocks.shape[1])
+    if norm == "l2-hys":
+        return rescaled(np.minimum(blocks, clip), SECOND_SOFTENING)
+    return np.sqrt(blocks.clip(min=0)) if norm == "l1-sqrt" else blocks
 
 
 @inner_kernel
@@ -44,6 +60,6 @@ def _rescale(
 def _normalise(values: Floats, squared: bool, clip: float) -> None:
     scales = np.empty(CHUNK, np.float32)
     for start in range(0, values.shape[1], CHUNK):
-        _rescale(values, start, squared, 0.1 * len(values), clip or np.inf, scales)
+        _rescale(values, start, squared, SOFTENING * len(values), clip or np.inf, scales)
         if clip:
-            _rescale(values, start, squared, 1e-3, np.inf, scales)
+            _rescale(values, start, squared, SECOND_SOFTENING, np.inf, scales)

@@ -149,13 +149,19 @@ def _angle(dx: Lanes, dy: Lanes) -> Lanes:
 
 
 @inner_kernel
+def bin_scale(voting: Voting) -> tuple[float, float]:
+    """Bins to a radian, and where they start. An angle's lower bin is the floor of its place."""
+    per_radian = voting.bins / (2 * math.pi if voting.signed else math.pi)
+    # Without interpolation, half a bin further on makes the bin below the nearest one.
+    # The hair more puts angles on the edge of a bin, such as 0 and pi, all on one side.
+    return per_radian, voting.first_centre - (0 if voting.interpolate else 0.5001)
+
+
+@inner_kernel
 def _cast_votes(voting: Voting, work: Workspace) -> None:
     """Split each pixel's vote between the two bins nearest to its angle."""
     bins, pitch = voting.bins, work.pitch
-    per_radian = bins / (2 * math.pi if voting.signed else math.pi)
-    # Without interpolation, half a bin further on makes the bin below the nearest one.
-    # The hair more puts angles on the edge of a bin, such as 0 and pi, all on one side.
-    origin = voting.first_centre - (0 if voting.interpolate else 0.5001)
+    per_radian, origin = bin_scale(voting)
     positions, strengths = work.dx, work.dy  # each replaces a value that is no longer needed
     for at in range(0, len(work.dx), lanes.COUNT):
         dx, dy = lanes.load(work.dx, at), lanes.load(work.dy, at)

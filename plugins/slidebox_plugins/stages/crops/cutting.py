@@ -5,14 +5,15 @@ import numpy as np
 from slidebox import Array, Boxes, Floats, Picture, kernel
 from slidebox.boxes import centres, sizes
 from slidebox.components import for_kernel
+from slidebox.tracing import TracedPicture
 
-CONTRAST = 52.0
-"""The standard deviation that crops are given, in grey levels: about that of a photograph."""
+BRIGHTNESS, CONTRAST = 120.0, 52.0
+"""The mean and the standard deviation that crops are given: about those of a photograph."""
 FLAT = 2.5
 """A crop with less contrast than this is mostly noise, and is not raised all the way."""
 
 
-def cut(picture: Picture, boxes: Boxes, side: int, context: float) -> Array:
+def cut(picture: Picture | TracedPicture, boxes: Boxes, side: int, context: float) -> Array:
     """(boxes, planes, side, side): each box, enlarged `context` times about its middle."""
     extents = sizes(boxes) * context
     return picture.samples(np.hstack([centres(boxes) - extents / 2, extents / side]), (side, side))
@@ -53,6 +54,16 @@ def normalise(crops: Array) -> None:
     _normalise(crops.reshape(len(crops), -1))
 
 
+def traced_normalised(crops: Array) -> Array:
+    """`normalise` in an ONNX graph."""
+    centred = crops - crops.mean(axis=(1, 2, 3), keepdims=True)
+    deviation = np.sqrt((centred * centred).mean(axis=(1, 2, 3), keepdims=True))
+    levels: Array = np.floor(centred * (CONTRAST / (deviation + FLAT)) + (BRIGHTNESS + 0.5)).clip(
+        0, 255
+    )
+    return levels
+
+
 @kernel
 def _normalise(crops: Array) -> None:
     f = np.float32
@@ -63,6 +74,6 @@ def _normalise(crops: Array) -> None:
             squares += np.int32(values[i]) * np.int32(values[i])
         mean = total / len(values)
         gain = f(CONTRAST / (np.sqrt(max(squares / len(values) - mean * mean, 0)) + FLAT))
-        offset = f(120.5 - mean * gain)
+        offset = f(BRIGHTNESS + 0.5 - mean * gain)
         for i in range(len(values)):
             values[i] = np.uint8(min(max(f(values[i]) * gain + offset, f(0)), f(255)))

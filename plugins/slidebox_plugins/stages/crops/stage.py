@@ -30,14 +30,22 @@ from slidebox.components import (
     ordered_map,
     pipeline_around,
     shared_map,
+    traced_rows,
     track,
 )
 from slidebox.images import read_image
+from slidebox.tracing import TracedPicture
 from slidebox_plugins.descriptors.channels import Channels
 from slidebox_plugins.descriptors.concat import Concat
 from slidebox_plugins.descriptors.fhog import Fhog
 from slidebox_plugins.stages.crops import cutting
-from slidebox_plugins.stages.crops.examples import Views, are_known, copies_per_object, jittered
+from slidebox_plugins.stages.crops.examples import (
+    PLAIN,
+    Views,
+    are_known,
+    copies_per_object,
+    jittered,
+)
 
 BATCH = 16
 MOST_IMAGES = 400
@@ -146,6 +154,19 @@ class CropStage(Stage):
         width, height = (views.sizes(boxes) if views else sizes(boxes)).T
         features = describe_patches(crops, self._window, self.descriptor).matrix()
         return np.column_stack([features, np.log(width / height).astype(np.float32)])
+
+    def traced_rows(self, picture: TracedPicture, boxes: Boxes, symmetry: Array = PLAIN) -> Floats:
+        """`rows` in an ONNX graph."""
+        side = self.size + 2 * self.descriptor.margin
+        picture = picture.in_colour(self.descriptor.uses_colour)
+        crops = cutting.cut(picture, boxes, side, self.context * side / self.size)
+        crops = cutting.traced_normalised(crops) if self.normalise else crops
+        shape = np.log(sizes(boxes)[:, 0] / sizes(boxes)[:, 1])
+        across, down = symmetry.sum(axis=1).astype(int).tolist()
+        crops = crops[..., ::down, ::across]
+        if not symmetry[0, 0]:  # a quarter turn
+            crops, shape = crops.transpose(0, 1, 3, 2), -shape
+        return np.column_stack([traced_rows(crops, self._window, self.descriptor), shape])
 
     def standardise(self, rows: Floats) -> Callable[[AffineMap], AffineMap]:
         """Centre the rows in place, give each part one weight, and all a variance of 1.

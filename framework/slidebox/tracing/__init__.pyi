@@ -1,0 +1,11 @@
+from .control import inline as inline
+from .control import loop as loop
+from .detections import TracedDetections as TracedDetections
+from .detections import traced_winners as traced_winners
+from .detections import unless_empty as unless_empty
+from .graph import constant as constant
+from .graph import op as op
+from .picture import TracedPicture as TracedPicture
+from .picture import filtered as filtered
+from .picture import traced_grey as traced_grey
+from .turned import turned_survivors as turned_survivors
