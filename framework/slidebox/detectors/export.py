@@ -13,6 +13,9 @@ from slidebox.detectors.detector import Detector
 from slidebox.detectors.ensemble import Ensemble
 from slidebox.detectors.export_turned import finished_turned, through
 from slidebox.detectors.staged import StagedDetector
+from slidebox.images.contrast import INTEGER_WHITES
+from slidebox.images.range import PixelRange
+from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.tracing.detections import TracedDetections, unless_empty
 from slidebox.tracing.graph import constant, recording
@@ -27,8 +30,10 @@ def onnx_bytes(detector: Detector, size: tuple[int, int]) -> bytes:
     from onnx import helper
 
     with recording(new_graph()) as graph:
-        image = graph.declare(np.uint8, (size[1], size[0], 3), "image")
-        picture = TracedPicture.of(image)
+        # A stated range holds for 8-bit images too, so no input is right without it.
+        stated = limits if (limits := detector.pixel_range) and limits.dtype is None else None
+        image = graph.declare(np.float32 if stated else np.uint8, (size[1], size[0], 3), "image")
+        picture = TracedPicture.of(_eight_bits(image, stated) if stated else image)
         if isinstance(detector, Ensemble):
             found = _of_ensemble(detector, picture)
         else:
@@ -39,8 +44,19 @@ def onnx_bytes(detector: Detector, size: tuple[int, int]) -> bytes:
             outputs |= {"angles": boxes[:, 4], "corners": corners_of(boxes)}
         model = graph.model([image], outputs)
     model.producer_name = PRODUCER
-    helper.set_model_props(model, {"classes": json.dumps(detector.labels)})
+    notes = {"classes": detector.labels} | ({"range": (limits.low, limits.high)} if limits else {})
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in notes.items()})
     return bytes(model.SerializeToString())
+
+
+def _eight_bits(values: Array, limits: PixelRange) -> Array:
+    """As `eight_bits` maps whole numbers: a standard range loses its lowest bits."""
+    if limits.low == 0 and limits.high in INTEGER_WHITES[1:]:
+        levels = np.floor(values * (256 / (limits.high + 1)))
+    else:
+        levels = np.rint((values - limits.low) * (255 / (limits.high - limits.low)))
+    clipped: Array = levels.clip(0, 255)
+    return clipped
 
 
 def _of_one_scan(

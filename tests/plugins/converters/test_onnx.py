@@ -11,6 +11,7 @@ from skimage.data import astronaut
 import slidebox
 from slidebox import Ensemble, SlideboxError
 from slidebox.images import read_image
+from slidebox.images.range import PixelRange
 from toys import arrow_scene, scene, toy_spec, toy_training
 
 
@@ -72,6 +73,25 @@ def test_stages_that_locate_and_name(descriptor, tmp_path):
     image = np.hstack([sample.image for sample in two_classes([50])])
     got, _ = assert_same_detections(evolve(detector, threshold=-3), image, tmp_path, score=0.05)
     assert set(got["labels"]) == {"arrow", "target"}
+
+
+@pytest.mark.parametrize(
+    ("limits", "dtype"), [((100, 140), np.uint8), ((0, 4095), np.uint16), ((-0.5, 2), np.float32)]
+)
+def test_a_graph_maps_values_by_a_stated_range(limits, dtype, detector, tmp_path):
+    stated, (low, high) = evolve(detector, pixel_range=PixelRange(*limits)), limits
+    image = (low + np.dstack([scene(50).image] * 3) / 255 * (high - low)).astype(dtype)
+    got, wanted = exported(stated, image.astype(np.float32), tmp_path), stated.detect(image)
+    assert len(wanted)
+    np.testing.assert_allclose(got["boxes"], wanted.boxes, atol=0.01)
+    np.testing.assert_allclose(got["scores"], wanted.scores, atol=0.001)
+
+
+def test_a_measured_range_is_only_noted(detector, tmp_path):
+    measured = evolve(detector, pixel_range=PixelRange(2000, 3000, "uint16"))
+    assert_same_detections(measured, scene(50).image, tmp_path)
+    notes = onnxruntime.InferenceSession(tmp_path / "model.onnx").get_modelmeta()
+    assert json.loads(notes.custom_metadata_map["range"]) == [2000, 3000]
 
 
 def test_an_ensemble(detector, tmp_path):
