@@ -55,6 +55,10 @@ def detect(
             "--format coco-results and --ground-truth go together: results have the ids of your "
             "COCO label file. --format coco needs none."
         )
+    if layout in (Layout.YOLO, Layout.VOC):
+        output = output or Path("labelled")
+        if draw and draw.resolve().is_relative_to(output.resolve()):
+            raise SlideboxError(f"Give --draw a folder outside {output}, which is to train on.")
     detector = slidebox.load(model)
     results = slidebox.detect(
         detector,

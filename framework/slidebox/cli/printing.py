@@ -75,8 +75,8 @@ def print_detections(
         case Layout.YOLO | Layout.VOC:
             from slidebox.commands.label_folder import write_label_folder
 
-            folder, yolo = folder or Path("labelled"), layout == Layout.YOLO
-            write_label_folder(successes(), folder, yolo, labels, geometry.turns)
+            assert folder
+            write_label_folder(successes(), folder, layout == Layout.YOLO, labels, geometry.turns)
     return failures
 
 

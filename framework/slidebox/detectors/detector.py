@@ -15,7 +15,7 @@ from slidebox.core.sample import Sample
 from slidebox.images.parts import cut_region, from_bgr
 from slidebox.images.range import PixelRange, with_range
 from slidebox.models.archive import claim_model, pack
-from slidebox.support.errors import SlideboxError
+from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.outputs import write_whole
 
 if TYPE_CHECKING:
@@ -137,6 +137,10 @@ class Detector(ABC):
     @abstractmethod
     def only(self, label: str) -> "Detector":
         """The same, for one of its classes."""
+
+    def _require_class(self, label: str) -> None:
+        if label not in self.labels:
+            raise SlideboxError(f"There is no class '{label}'. {suggest(label, self.labels)}")
 
     @abstractmethod
     def files(self) -> dict[str, bytes]:

@@ -71,11 +71,9 @@ class Ensemble(Detector):
 
     def only(self, label: str) -> "Ensemble":
         """The members that find one class."""
-        return Ensemble.of(
-            [each.only(label) for each in self.members if label in each.labels],
-            self.threshold,
-            self.margins,
-        )
+        self._require_class(label)
+        members = tuple(each.only(label) for each in self.members if label in each.labels)
+        return evolve(self, members=members, experiment=members[0].experiment)
 
     def _search(
         self,

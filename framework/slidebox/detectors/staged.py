@@ -37,7 +37,7 @@ from slidebox.models.archive import array_bytes
 from slidebox.models.manifest import MANIFEST, Manifest, manifest_bytes
 from slidebox.registry import installed
 from slidebox.support.arrays import Array, Boxes, as_numbers
-from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, shared_map
 from slidebox.tables import unstructure
 
@@ -116,8 +116,7 @@ class StagedDetector(Detector):
         return self
 
     def only(self, label: str) -> "StagedDetector":
-        if label not in self.labels:
-            raise SlideboxError(f"There is no class '{label}'. {suggest(label, self.labels)}")
+        self._require_class(label)
         stages = (stage.only(label) if len(stage.labels) > 1 else stage for stage in self.stages)
         return evolve(self, stages=tuple(stages))
 

@@ -73,7 +73,9 @@ def test_a_region_is_read_once_by_the_models_range(detector):
     assert found.records() == detector.detect(TWO[:, :80]).records() != []
 
 
-@pytest.mark.parametrize("region", [(5, 5, 5, 9), (0, 0, 9), (0, 0, np.nan, 9), (160, 0, 200, 9)])
+@pytest.mark.parametrize(
+    "region", [(5, 5, 5, 9), (0, 0, 9), (0, 0, np.nan, 9), (160, 0, 200, 9), "0,0,9,9", ((0, 0), 9)]
+)
 def test_a_bad_region_is_refused(detector, region):
     with pytest.raises(SlideboxError, match="region"):
         detector.detect(TWO, region=region)
@@ -124,6 +126,19 @@ def test_counts_by_class(cli, detector, tmp_path):
     Ensemble.of([detector, evolve(detector, label="other")]).save(tmp_path / "model")
     out = cli("detect", tmp_path / "model", saved(tmp_path / "a.png"))[1]
     assert "4 found (" in out and "2 other" in out
+
+
+def test_one_class_of_an_ensemble_keeps_the_range(detector):
+    both = Ensemble.of([detector, evolve(detector, label="other")])
+    assert evolve(both, pixel_range=PixelRange(3, 9)).only("other").pixel_range == PixelRange(3, 9)
+    with pytest.raises(SlideboxError, match="no class 'others'"):
+        both.only("others")
+
+
+def test_drawings_stay_out_of_a_folder_of_labels(cli, model, tmp_path):
+    image, out = saved(tmp_path / "a.png"), tmp_path / "new"
+    error = cli("detect", model, image, "--format", "voc", "-o", out, "--draw", out / "drawn")[2]
+    assert "--draw a folder outside" in error and not out.exists()
 
 
 def test_a_class_keeps_its_colour():
