@@ -71,8 +71,9 @@ def candidates(
 
     kinds = sorted(installed().of_kind(Recipe), key=lambda kind: kind.cost)  # type: ignore[type-abstract]
     recipes = [kind() for kind in kinds if kind.classical or not classical]
-    if turns:
-        return proposed(recipe.turning(subset.samples, degrees) for recipe in recipes)
+    if turns:  # which takes too long to train twice, so only the costliest enters
+        each = (proposed([recipe.turning(subset.samples, degrees)]) for recipe in recipes[::-1])
+        return next(filter(None, each), [])
     upright, objects = proposed(recipes), sum(len(sample.objects) for sample in subset.samples)
     if turns is None and objects >= TO_COMPARE:
         return upright + proposed(
