@@ -15,6 +15,8 @@ GROUPS = {
     "imported": ["imported.py"],
     "imported-avx2": ["imported.py"],
     "export": ["export.py"],
+    "networks": ["networks.py"],
+    "networks-avx2": ["networks.py"],
     "sliding-box": ["sliding_box.py"],
     "descriptors": ["descriptors.py"],
     "learners": ["learners.py"],

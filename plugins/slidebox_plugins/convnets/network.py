@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from slidebox import Array, Floats, SlideboxError, inner_kernel, kernel, lanes
+from slidebox import Array, Floats, inner_kernel, kernel, lanes
 from slidebox.components import for_kernel, stored_array
 from slidebox.kernels import Lanes, round_up
 from slidebox.tracing import op
@@ -53,15 +53,10 @@ class Network:
 
     def __call__(self, images: Floats) -> Floats:
         """(count, channels, height, width) to (count, rows, columns, `OUTPUTS`)."""
-        values, axes = for_kernel(images, np.float32), (0, 2, 3, 1)
-        for layer, (weights, biases) in zip(self.layers, self._blocks, strict=True):
-            seen = values.transpose(axes)
-            if seen.shape[1] < layer.height or seen.shape[2] < layer.width:
-                raise SlideboxError("The image is smaller than the network's window.")
-            least = -np.inf if layer is self.layers[-1] else 0.0
-            layout = seen.shape, tuple(stride // 4 for stride in seen.strides)
-            values = _convolve(values.reshape(-1), *layout, tuple(layer), weights, biases, least)
-            axes = 0, 1, 2, 3
+        values = for_kernel(images, np.float32)
+        for index, (layer, blocks) in enumerate(zip(self.layers, self._blocks, strict=True)):
+            least = 0.0 if index < len(self.layers) - 1 else -np.inf
+            values = _convolve(values, index == 0, *layer[1:], *blocks, least)
         return values[..., :OUTPUTS]
 
     def traced(self, images: Floats) -> Floats:
@@ -85,19 +80,25 @@ def _in_blocks(weights: Array, biases: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def _convolve(
-    values: Floats,
-    shape: tuple[int, ...],
-    pitches: tuple[int, ...],
-    layer: tuple[int, ...],
+    images: Floats,
+    planar: bool,
+    height: int,
+    width: int,
+    channels: int,
+    stride: int,
     weights: Floats,
     biases: Floats,
     least: float,
 ) -> Floats:
-    """`shape` and `pitches` are of the input's images, rows, columns and channels, in `values`.
+    """Channels come last in the result, and in `images` unless they are `planar`.
 
     Filters lie across the lanes, and `PIXELS` pixels at a time share each load of weights.
     """
-    _, height, width, channels, stride = layer
+    values, (n, a, b, c) = images.reshape(-1), images.shape
+    shape = (n, b, c, a) if planar else (n, a, b, c)
+    pitches = (a * b * c, c, 1, b * c) if planar else (a * b * c, b * c, c, 1)
+    if shape[1] < height or shape[2] < width or shape[3] < channels:
+        raise ValueError("The image is smaller than the network's window, or lacks channels.")
     rows, columns = (shape[1] - height) // stride + 1, (shape[2] - width) // stride + 1
     taps = _offsets((height, width, channels), (pitches[1], pitches[2], pitches[3]))
     corners = _offsets(

@@ -21,7 +21,7 @@ from slidebox_plugins.convnets.network import Layer, Network
 from slidebox_plugins.convnets.patches import Patches
 
 BATCH, REDRAW_EVERY, MINE_AT = 128, 50, 0.25
-MUON_RATE, ADAM_RATE, DECAY, EPSILON = 0.02, 0.01, 0.03, 1e-5
+MUON_RATE, ADAM_RATE, DECAY, EPSILON = 0.04, 0.01, 0.03, 1e-5
 EASY = 0.02
 """Background that never fools the network is still drawn, with this weight beside 1 at most."""
 

@@ -146,7 +146,7 @@ class Convnet(ConvnetComponent, Stage):
         return Task(window=self.window, field=self.window.size)
 
     def _judged(self, boxes: Boxes, scanned: ScannedImage) -> tuple[Boxes, Array]:
-        picture = Picture(scanned.image, self.colour)
+        picture = scanned.picture if self.colour else Picture(scanned.image, colour=False)
 
         def twice(boxes: Boxes) -> Array:
             boxes, scores = self._look(picture, boxes, mirror=False)
