@@ -14,7 +14,7 @@ class Plain(Recipe):
         raise NotImplementedError
 
 
-def best_of(*specs, images=20):
+def best_of(*specs, images=36):
     plan = subsets([scene(seed) for seed in range(images)], ["target"], Source())
     options = [Candidate(Plain(), spec) for spec in specs]
     return train_best(plan[0], options, validation_folds(plan, 1), 1)
