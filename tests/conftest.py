@@ -13,6 +13,8 @@ from slidebox.cli.app import main
 from slidebox_plugins.networks import pretrained
 from toys import toy_training
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # some tests start ONNX Runtime themselves
+
 # Kernels compile inside the first example, so no deadline.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

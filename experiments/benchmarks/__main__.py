@@ -39,6 +39,7 @@ AVX2_ONLY = {
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):
     sys.exit(f"There is no group {', '.join(unknown)}. Choose from: {', '.join(GROUPS)}.")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 failed = False
 for group in sys.argv[1:] or GROUPS:
     print(f"\n## {group}\n", flush=True)

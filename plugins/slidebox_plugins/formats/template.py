@@ -8,7 +8,7 @@ from attrs import frozen
 from PIL import Image
 
 from slidebox import DataFormat, Sample, SlideboxError, iou
-from slidebox.images import image_size, viewable
+from slidebox.images import image_size, measure_range, viewable, with_range
 from slidebox_plugins.formats.common.composing import backdrop, paste
 
 PHOTOS = "coffee", "brick", "rocket", "grass", "page", "immunohistochemistry", "gravel", "text"
@@ -40,11 +40,14 @@ class Template(DataFormat):
     def read(self, path: Path, split: str | None, problems: list[str]) -> Iterable[Sample]:
         from skimage import data
 
-        crop, rng = viewable(path).convert("RGB"), np.random.default_rng(0)
+        deep = measure_range([path])
+        crop, rng = viewable(with_range(path, deep)), np.random.default_rng(0)
         crop.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
         if min(crop.size) < LEAST_SIDE:
             raise SlideboxError(f"{path} is too small: a side is under {LEAST_SIDE} px.")
         pixels = np.asarray(crop)
+        if (pixels == pixels[0, 0]).all():
+            raise SlideboxError(f"{path} has one colour, and so shows no object.")
         edge = np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
         width, height = np.maximum(np.multiply(crop.size, 3), 240).tolist()
         plain = Image.new("RGB", (width, height), tuple(edge.astype(int).tolist()))
@@ -53,8 +56,10 @@ class Template(DataFormat):
             # The crop's edge is all that is known of what the object usually lies on.
             scene = Image.blend(backdrop(photo, plain.size, rng), plain, index / SCENES)
             boxes = _compose(scene, crop, rng)
-            image = scene.convert("L") if (pixels == pixels[..., :1]).all() else scene
-            yield Sample(f"{path.name}#{index}", np.asarray(image), boxes, [path.stem] * len(boxes))
+            image = np.asarray(scene.convert("L") if (pixels == pixels[..., :1]).all() else scene)
+            if deep:  # back in the crop's units, which a model's range is in
+                image = np.interp(image, (0, 255), (deep.low, deep.high)).astype(deep.dtype)
+            yield Sample(f"{path.name}#{index}", image, boxes, [path.stem] * len(boxes))
 
 
 def _compose(scene: Image.Image, crop: Image.Image, rng: np.random.Generator) -> list[list[int]]:

@@ -74,6 +74,22 @@ def test_one_crop_as_a_template(tmp_path):
         slidebox.evaluate(trained.detector, crop)
 
 
+@pytest.mark.parametrize("stated", [None, (3000, 4020)])
+def test_a_deep_crop_keeps_its_units(stated, tmp_path):
+    def deep(sample):
+        return evolve(sample, image=sample.image.astype(np.uint16) * 4 + 3000)
+
+    Image.fromarray(deep(four(0)).image).crop(FOUR[0]).save(crop := tmp_path / "ring.png")
+    detector = slidebox.train(crop, classical=True, range=stated).detector
+    assert recall(detector, [deep(four(100))]) == 1
+
+
+def test_a_blank_crop_is_refused(tmp_path):
+    Image.new("L", (30, 30), 9).save(crop := tmp_path / "blank.png")
+    with pytest.raises(SlideboxError, match="shows no object"):
+        slidebox.train(crop, classical=True)
+
+
 def test_without_weights_it_says_so_once_and_trains_classically(tmp_path, cli, monkeypatch):
     def refuse(name, folder):
         raise pretrained.NoWeightsError("Cannot download.")
