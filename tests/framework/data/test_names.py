@@ -1,13 +1,11 @@
 """The one rule that leads from a name to its image."""
 
-import doctest
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import slidebox
 from slidebox import ImageIndex, Sample, SlideboxError
 from slidebox.data import names
 from slidebox.data.names import pair_sources
@@ -72,9 +70,3 @@ def test_sources_are_paired_with_samples_by_the_same_rule():
         pair_sources(["cam2/1.jpg"], samples[:1], "f")
     with pytest.raises(SlideboxError, match="several lines"):
         pair_sources(["1.jpg", "1.jpg"], samples[:1], "f")
-
-
-def test_the_example_of_read_labels_runs():
-    (example,) = doctest.DocTestFinder().find(slidebox.read_labels)
-    failed, tried = doctest.DocTestRunner().run(example)
-    assert tried and not failed

@@ -224,6 +224,9 @@ class AnyText(slidebox.DataFormat):
         return []
 
 
+breaks("turned", "1 are left")(
+    variant(MeanShift, name="faulty", suppress_turned=lambda _, boxes, s: (boxes[:1], s[:1]))
+)
 breaks("declared-locality", "before it and after it")(
     variant(MeanShift, name="faulty", ignores_weaker=True)
 )
