@@ -41,7 +41,7 @@ def main():
     images = [cv2.resize(slidebox.images.read_image(path), (640, 480)) for path in paths]
     yunets = {"YuNet at half size": YuNet(), "The same in ONNX Runtime": YuNetInOnnxRuntime()}
     compare(["face", "face-classical"], yunets, images)
-    compare(["person"], {"FastestDet": FastestDet()}, images)
+    compare(["person", "person-classical"], {"FastestDet": FastestDet()}, images)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python experiments/benchmarks/robustness.py face|person [MODEL]...
 
 SLIDEBOX_DATA must hold `wider-labelled`. These photos were not trained on, but they chose the
-settings and threshold of `face`. Each cell has the AP, and at the model's own threshold the
+settings and threshold of the model. Each cell has the AP, and at the model's own threshold the
 recall and the false alarms a photo. Objects below the model's smallest size are ignored.
 """
 
@@ -24,7 +24,6 @@ from slidebox.evaluation import Predictions, Protocol
 from slidebox.training.groups import grouped, held_out
 
 LEAST = {"face": 26, "person": 100}
-SPECS = {"face": "face.toml", "person": "person-convnet.toml"}
 
 
 def relit(change):
@@ -70,7 +69,7 @@ OWN_CHANGES = {"face": {"Tilted by 30°": tilted}, "person": {"Legs hidden": leg
 
 def validation_photos(name):
     """Of WIDER alone, and for faces only those that YuNet did not label."""
-    spec = slidebox.load_spec(Path(__file__).parents[1] / SPECS[name])
+    spec = slidebox.load_spec(Path(__file__).parents[1] / f"{name}.toml")
     samples = slidebox.read_sources(spec.data.train, data_folder())
     held = held_out(grouped(samples, 1, 2, 1), spec.data.validation, spec.seed)
     for sample in compress(samples, held):
@@ -99,7 +98,7 @@ def main(name, *models):
     samples, changes = list(validation_photos(name)), CHANGES | OWN_CHANGES[name]
     table = {"name": "voc", "iou": 0.3} if name == "face" else "miss-rate"
     protocol, sides = slidebox.structure(table, Protocol), [] if models else [peer(name)]
-    for model in models or {"face": ("face", "face-classical"), "person": ("person",)}[name]:
+    for model in models or (name, f"{name}-classical"):
         detector = slidebox.load(model)
         detect = partial(detector.detect, threshold=detector.score_floor, threads=1)
         sides.append((f"`{model}`", detect, detector.threshold))

@@ -90,8 +90,8 @@ def faces(data):
 def bundled(data):
     # `face` draws larger boxes than dlib's labels.
     for name, labels, every, copies, iou in (
-        ("face", "dlib-faces/testing.xml", 1, COPIES, 0.35),
-        ("person", "INRIAPerson/Test/annotations", 4, 1, 0.5),
+        ("face-classical", "dlib-faces/testing.xml", 1, COPIES, 0.35),
+        ("person-classical", "INRIAPerson/Test/annotations", 4, 1, 0.5),
     ):
         model, test = slidebox.load(name), slidebox.read_labels(data / labels)[::every]
         on_turned_photos(

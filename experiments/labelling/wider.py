@@ -1,4 +1,4 @@
-"""Makes the folder `wider-labelled`, which face.toml and person-convnet.toml train on.
+"""Makes the folder `wider-labelled`, which face.toml and person.toml train on.
 
     python experiments/labelling/wider.py DATA PHOTOS
 

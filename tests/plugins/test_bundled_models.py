@@ -12,7 +12,7 @@ EMPTY = ["coffee", "rocket", "brick", "gravel", "grass", "page", "hubble_deep_fi
 FACE = np.array([[172.0, 62, 278, 176]])
 
 
-@pytest.mark.parametrize("name", ["person", "face", "face-classical"])
+@pytest.mark.parametrize("name", ["person", "person-classical", "face", "face-classical"])
 def test_each_is_small_and_quiet_on_photos_from_elsewhere(name):
     assert (
         len((resources.files("slidebox_plugins.models") / f"{name}.slidebox").read_bytes()) < 10**6

@@ -88,7 +88,7 @@ def key_paths(table, start=""):
             yield from key_paths(value, f"{start}{key}.")
 
 
-FULL = load_spec(EXPERIMENTS / "person.toml", {"reducer": "pca"})
+FULL = load_spec(EXPERIMENTS / "person-classical.toml", {"reducer": "pca"})
 NAMES = st.sampled_from([entry.component.name for entry in installed().entries()])
 VALUES = st.recursive(
     st.none()

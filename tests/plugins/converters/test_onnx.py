@@ -43,13 +43,15 @@ def two_classes(seeds):
     return [sample for pair in pairs for sample in pair]
 
 
-def test_the_bundled_face(tmp_path):
-    assert_same_detections(slidebox.load("face"), astronaut()[::2, ::2], tmp_path, score=0.1)
+@pytest.mark.parametrize("name", ["face", "face-classical"])
+def test_the_bundled_face(name, tmp_path):
+    assert_same_detections(slidebox.load(name), astronaut()[::2, ::2], tmp_path, score=0.1)
 
 
-def test_the_bundled_person(data, tmp_path):
+@pytest.mark.parametrize("name", ["person", "person-classical"])
+def test_the_bundled_person(name, data, tmp_path):
     photo = read_image(data / "INRIAPerson/Test/pos/person_011.jpg")
-    assert_same_detections(slidebox.load("person"), photo, tmp_path, score=0.1)
+    assert_same_detections(slidebox.load(name), photo, tmp_path, score=0.1)
 
 
 @pytest.mark.parametrize(
