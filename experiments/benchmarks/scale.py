@@ -27,7 +27,7 @@ def main(folder):
     header("Input", "Jobs", "Time", "Peak memory")
     for width, height in ((2740, 1826), (8660, 5774)):
         Image.fromarray(photo(width, height)).save(file := folder / f"{width}.jpg")
-        for model in ("person", "face"):
+        for model in ("person-classical", "face-classical"):
             measure(model, f"{width * height / 1e6:.0f} megapixels", file, 2)
     Image.fromarray(photo(640, 480)).save(one := folder / "one.jpg")
     for count, all_jobs in ((1000, [2]), (10_000, [2, 1])):
@@ -35,7 +35,7 @@ def main(folder):
         for index in range(count):
             (images / f"{index}.jpg").hardlink_to(one)
         for jobs in all_jobs:
-            measure("person", f"{count:,} JPEGs of 640x480", images, jobs)
+            measure("person-classical", f"{count:,} JPEGs of 640x480", images, jobs)
 
 
 if __name__ == "__main__":
