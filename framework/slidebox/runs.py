@@ -91,8 +91,8 @@ def read_data(spec: Spec, folder: Path) -> RunData:
     require_objects(training, "data.train")
     if spec.scanner.geometry.planar and not all(s.geometry.planar for s in (*training, *test)):
         raise SlideboxError(
-            f"The data is multi-view, which the scanner {spec.scanner.name} cannot search. "
-            "Use sliding-box."
+            f"The data has 3D boxes, which the scanner {spec.scanner.name} cannot give. "
+            "For multi-view data, use sliding-box."
         )
     if test:
         require_objects(test, f"data.test for {', '.join(map(repr, labels))}")

@@ -107,6 +107,8 @@ def check(
 
 
 def _fault(sample: Sample) -> str | None:
+    if not sample.geometry.planar and not isinstance(sample.image, Views):
+        return None  # a volume, which only its scanner can read
     try:
         (read_views if isinstance(sample.image, Views) else read_image)(sample.image)
     except SlideboxError as error:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from attrs import evolve
 
-from slidebox.commands.inputs import expand_folders
+from slidebox.commands.inputs import expand_folders, own_files
 from slidebox.commands.search import (
     Answer,
     Item,
@@ -106,16 +106,20 @@ def detect(
         detector.turning(turn)  # refuses a bad one before any work
     if (region is not None or clip) and not detector.geometry.planar:
         raise SlideboxError("Only a model of one camera takes a region, or clips its boxes.")
+    if (region is not None or clip or range) and detector.suffixes:
+        raise SlideboxError("This model reads its own files, and takes no region, clip or range.")
     if region is not None:
         whole_pixels(region)  # likewise
     given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
     rig = detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
     if rig:
         paths = list_instants(given, len(rig.cameras))
+    elif detector.suffixes:
+        paths = [(path,) for path in own_files(given, detector.suffixes)]
     else:
         paths = [(path,) for path in expand_folders(given, Path(draw) if draw else None)]
     folder = OutputFolder(Path(draw)) if draw else None
-    pages = {} if rig else _page_counts([path for (path,) in paths])
+    pages = {} if rig or detector.suffixes else _page_counts([path for (path,) in paths])
     # A file of several pages is listed once for each, since each has a drawing of its own.
     listed = [each for frames in paths for each in [frames] * (pages.get(frames[0]) or 1)]
     names = drawing_names([frames[0] for frames in paths], pages) if folder else []
@@ -139,7 +143,7 @@ def detect(
             yield searched
 
     def has_frames(item: Item) -> bool:
-        return not rig and (is_video(item[0][0]) or item[0][0] in pages)
+        return not (rig or detector.suffixes) and (is_video(item[0][0]) or item[0][0] in pages)
 
     def results() -> Iterator[Searched]:
         for framed, run in groupby(items, has_frames):

@@ -26,6 +26,18 @@ def expand_folders(inputs: Iterable[Path], drawings: Path | None) -> list[Path]:
     return paths
 
 
+def own_files(inputs: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    """The inputs, with each folder replaced by its files of a scanner's own types."""
+    endings, paths = tuple(suffix.lower() for suffix in suffixes), list[Path]()
+    for path in inputs:
+        files, failures = walk(path)
+        found = [file for file in files if file.name.lower().endswith(endings)] + list(failures)
+        if path.is_dir() and not found:
+            raise SlideboxError(f"There are no {' or '.join(suffixes)} files in {path}.")
+        paths += by_number(found) or [path]
+    return paths
+
+
 def _searchable(folder: Path, drawings: Path | None) -> list[Path]:
     files, failures = walk(folder)
     if drawings and _real(folder) in (inside := _real(drawings)).parents:

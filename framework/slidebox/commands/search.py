@@ -58,6 +58,8 @@ def search_still(detector: Detector, options: Options, start: Path, item: Item) 
     (source, *_), drawing = item
     paths = tuple(start / path for path in item[0])
     try:
+        if detector.suffixes:
+            return _search_own_file(detector, options, str(source), paths[0], drawing)
         if detector.geometry.planar:
             return _search_raster(detector, options, str(source), read_raster(paths[0]), drawing)
         frames = [with_range(path, detector.pixel_range) for path in paths]
@@ -96,6 +98,18 @@ def search_pages(
         yield evolve(searched, frame=number)
     if pages.error:
         yield _failure(source, pages.error)
+
+
+def _search_own_file(
+    detector: Detector, options: Options, source: str, path: Path, drawing: str | None
+) -> Answer:
+    """The scanner reads it, and its geometry draws it."""
+    try:
+        found = detector.detect(path, *options)
+    except OSError as error:
+        raise SlideboxError(f"Cannot read {source}: {error.strerror or error}.") from None
+    file = drawn_file(found.draw(path, detector.labels), drawing) if drawing else None
+    return Searched(source, found), file
 
 
 def _search_raster(

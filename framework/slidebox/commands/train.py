@@ -128,7 +128,7 @@ def train(
         source = evolve(source, without=tests[0])
     samples = read_sources([source], Path())
     if not samples[0].geometry.planar:
-        raise SlideboxError(f"{path} is multi-view data, which `slidebox run` trains on.")
+        raise SlideboxError(f"{path} has 3D boxes, which `slidebox run` trains on.")
     wanted = [classes] if isinstance(classes, str) else list(classes)
     if not wanted and given and given.data.label:
         label = given.data.label

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -53,6 +53,8 @@ class Scanner(Learner, ABC):
     """Moves the window over an input."""
 
     kind = "scanner"
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """Its own types of file, such as ".nii.gz". If it has any, `open` gets each path unread."""
 
     @abstractmethod
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
@@ -73,7 +75,7 @@ class Scanner(Learner, ABC):
 
     def each_image(self, source: Any, change: Callable[[Any], Any]) -> Any:
         """The input, with `change` made to each image in it."""
-        return change(source)
+        return source if self.suffixes else change(source)
 
     def decoded(self, source: Any) -> Any:
         """The input in a form that is cheap to open twice."""

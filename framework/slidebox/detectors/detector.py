@@ -43,6 +43,11 @@ class Detector(ABC):
         """The kind of box that it gives."""
 
     @property
+    def suffixes(self) -> tuple[str, ...]:
+        """The types of file that its scanner reads for itself, in place of images."""
+        return ()
+
+    @property
     @abstractmethod
     def score_floor(self) -> float:
         """The low threshold that evaluation uses, for whole curves."""

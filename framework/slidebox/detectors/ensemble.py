@@ -57,6 +57,10 @@ class Ensemble(Detector):
         return self.members[0].geometry
 
     @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.members[0].suffixes
+
+    @property
     def score_floor(self) -> float:
         return min(self.threshold, *(each.score_floor - self._zero(each) for each in self.members))
 

@@ -85,6 +85,10 @@ class StagedDetector(Detector):
         return self.pipeline.scanner.geometry
 
     @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.pipeline.scanner.suffixes
+
+    @property
     def raw_scale(self) -> tuple[float, float]:
         """The floor and the boundary of the last scores, before any Platt scaling."""
         floor, boundary = self.window_scorer.floor, self.window_scorer.boundary

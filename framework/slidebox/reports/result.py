@@ -59,7 +59,7 @@ class RunResult:
 
     def is_of_images(self) -> bool:
         """Whether its boxes are in single images."""
-        return self.detector.geometry.planar
+        return self.detector.geometry.planar and not self.detector.suffixes
 
     def has_detections(self) -> bool:
         """Whether whole inputs were searched to measure it."""
