@@ -3,17 +3,16 @@
 import math
 from typing import Any
 
-import numpy as np
 from attrs import fields, frozen
 
 from slidebox.core.classifier import Classifier
 from slidebox.core.component import Component, parameter, under_key
-from slidebox.core.descriptor import Descriptor
+from slidebox.core.descriptor import Descriptor, shape_of
 from slidebox.core.features import Shape
 from slidebox.core.reducer import Reducer
 from slidebox.core.scanner import Scanner, Scene
 from slidebox.core.suppressor import Suppressor
-from slidebox.core.window import Lattice, Window
+from slidebox.core.window import Window
 
 
 @frozen(kw_only=True)
@@ -46,9 +45,7 @@ class Pipeline:
     @property
     def feature_shape(self) -> Shape:
         """The axes of a row of features."""
-        lattice = Lattice(self.window, self.descriptor.step, 1, 1)
-        blank = np.zeros((1, *lattice.extent(self.descriptor.margin)[::-1]), np.uint8)
-        return self.scanner.row_shape(self.descriptor.describe(blank, lattice).shape)
+        return self.scanner.row_shape(shape_of(self.descriptor, self.window))
 
     def open(self, image: Any) -> Scene:
         """An input, ready to be searched."""

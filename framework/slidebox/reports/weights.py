@@ -7,6 +7,7 @@ from PIL import Image
 
 from slidebox.boxes.turned import split_turned
 from slidebox.core.crops import in_context
+from slidebox.core.descriptor import Descriptor
 from slidebox.core.reducer import AffineMap
 from slidebox.images.picture import TurnedImage
 from slidebox.reports.blocks import Block, Plot, Strip, Text, encoded
@@ -39,7 +40,7 @@ def template(run: RunResult) -> Iterator[Block]:
         if (drawn := _draw(run, values)) is None:
             return
         plots.append(Plot(f"{name}.png", _png(drawn), title))
-    yield Text(f"Drawn by the descriptor, {run.spec.descriptor.name}. Brighter is stronger.")
+    yield Text(f"{_legend(run)} Brighter is stronger.")
     yield Strip(plots)
 
 
@@ -59,6 +60,15 @@ def components(run: RunResult) -> Iterator[Block]:
         "components. Orange is positive and blue negative."
     )
     yield Strip(plots)
+
+
+def _legend(run: RunResult) -> str:
+    descriptor = run.detector.pipeline.descriptor
+    if type(descriptor).draw is not Descriptor.draw:
+        return f"Drawn by the descriptor, {descriptor.name}."
+    if "channel" in run.detector.pipeline.feature_shape:
+        return f"A map of the window for each channel of {descriptor.name}, in reading order."
+    return f"A square for each feature of {descriptor.name}, in reading order."
 
 
 def _example(run: RunResult) -> tuple[Image.Image, Floats]:

@@ -1,7 +1,8 @@
 """A descriptor from one function."""
 
 import inspect
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, ClassVar, TypeAlias, get_type_hints, overload
 
@@ -18,22 +19,23 @@ from slidebox.support.arrays import Array, Floats, Indices, Planes
 from slidebox.support.errors import SlideboxError
 
 Function: TypeAlias = Callable[..., Any]
+Margin: TypeAlias = int | Callable[..., float]
 Decorator: TypeAlias = Callable[[Function], type[Descriptor]]
 
 
 @overload
 def vector_descriptor(
-    function: Function, *, name: str | None = None, margin: int = 0, colour: bool = False
+    function: Function, *, name: str | None = None, margin: Margin = 0, colour: bool = False
 ) -> type[Descriptor]: ...
 @overload
 def vector_descriptor(
-    *, name: str | None = None, margin: int = 0, colour: bool = False
+    *, name: str | None = None, margin: Margin = 0, colour: bool = False
 ) -> Decorator: ...
 def vector_descriptor(
     function: Function | None = None,
     *,
     name: str | None = None,
-    margin: int = 0,
+    margin: Margin = 0,
     colour: bool = False,
 ) -> type[Descriptor] | Decorator:
     """Make a descriptor of a function that describes one window.
@@ -45,7 +47,8 @@ def vector_descriptor(
     name
         Its name in specs; the function's, with hyphens, by default.
     margin
-        The pixels of context that it gets on each side.
+        The pixels of context that it gets on each side. If that depends on some of its
+        parameters, a function of those, such as `lambda sigma: 3 * sigma`. It is rounded up.
     colour
         Whether it gets (height, width, 3) and not (height, width). Pixels are from 0 to 1.
 
@@ -68,17 +71,17 @@ def vector_descriptor(
 
 @overload
 def grid_descriptor(
-    function: Function, *, name: str | None = None, margin: int = 0, colour: bool = False
+    function: Function, *, name: str | None = None, margin: Margin = 0, colour: bool = False
 ) -> type[Descriptor]: ...
 @overload
 def grid_descriptor(
-    *, name: str | None = None, margin: int = 0, colour: bool = False
+    *, name: str | None = None, margin: Margin = 0, colour: bool = False
 ) -> Decorator: ...
 def grid_descriptor(
     function: Function | None = None,
     *,
     name: str | None = None,
-    margin: int = 0,
+    margin: Margin = 0,
     colour: bool = False,
 ) -> type[Descriptor] | Decorator:
     """Make a descriptor of a function that describes every cell of an image at once.
@@ -92,7 +95,8 @@ def grid_descriptor(
     name
         Its name in specs; the function's, with hyphens, by default.
     margin
-        How many pixels a cell looks past its own. Cells that near the edge are not used.
+        How many pixels a cell looks past its own. Cells that near the edge are not used. If that
+        depends on some of its parameters, a function of those, such as `lambda sigma: 3 * sigma`.
     colour
         Whether it gets (height, width, 3) and not (height, width). Pixels are from 0 to 1.
 
@@ -115,7 +119,7 @@ def grid_descriptor(
 
 class _FromFunction(Descriptor):
     function: ClassVar[Function]
-    reach: ClassVar[int]
+    reach: ClassVar[Callable[[Any], int]]
     colour_input: ClassVar[bool]
 
     @property
@@ -143,7 +147,7 @@ class _FromFunction(Descriptor):
 class _PerWindow(_FromFunction):
     @property
     def margin(self) -> int:
-        return self.reach
+        return self.reach()
 
     def length(self, window: Window) -> int:
         return self._call(self._sample(window)).size
@@ -175,7 +179,7 @@ class _PerCell(_FromFunction):
 
     @property
     def margin(self) -> int:
-        return -(-self.reach // self.step) * self.step
+        return -(-self.reach() // self.step) * self.step
 
     def check(self, pipeline: Pipeline) -> None:
         size = pipeline.window.size
@@ -201,12 +205,28 @@ class _PerCell(_FromFunction):
         return np.moveaxis(np.atleast_3d(cells)[ring : rows - ring, ring : columns - ring], 2, 0)
 
 
+def _reach(margin: Margin, title: str, keys: Collection[str]) -> Callable[[Any], int]:
+    """The method that gives a descriptor's margin."""
+    wanted = list(inspect.signature(margin).parameters) if callable(margin) else []
+    if unknown := [key for key in wanted if key not in keys]:
+        raise SlideboxError(f"The margin takes '{unknown[0]}', which is no parameter of {title}.")
+
+    def reach(descriptor: Any) -> int:
+        values = {key: getattr(descriptor, key) for key in wanted}
+        pixels = margin(**values) if callable(margin) else margin
+        if not 0 <= pixels < math.inf:
+            raise SlideboxError(f"With {values}, the margin of {title} is {pixels} pixels.")
+        return math.ceil(pixels)
+
+    return reach
+
+
 def _descriptor_class(
-    base: type[_FromFunction], name: str | None, margin: int, colour: bool, function: Function
+    base: type[_FromFunction], name: str | None, margin: Margin, colour: bool, function: Function
 ) -> type[Descriptor]:
     title, hints = function.__name__, get_type_hints(function)
     arguments = list(inspect.signature(function).parameters.values())
-    if not arguments or margin < 0:
+    if not arguments or (not callable(margin) and margin < 0):
         raise SlideboxError(f"{title} must take the pixels first, and a margin of at least 0.")
     fields, types = {}, {}
     for argument in arguments[1:]:
@@ -226,7 +246,7 @@ def _descriptor_class(
         "__module__": function.__module__,
         "name": name or title.replace("_", "-"),
         "function": staticmethod(function),
-        "reach": margin,
+        "reach": _reach(margin, title, fields),
         "colour_input": colour,
     }
     return attrs.frozen(type(title, (base,), body | fields), kw_only=True)

@@ -14,6 +14,7 @@ import slidebox
 from slidebox.boxes import Cuboids
 from slidebox.components import figure_text
 from slidebox.evaluation import assess, predict
+from slidebox.registry import installed
 from slidebox.reports import RunResult, scores
 from slidebox.reports.run import RESULTS, TRAINING, run_report
 from slidebox.support.outputs import OutputFolder
@@ -47,6 +48,17 @@ def test_the_default_report_is_one_file_with_no_costly_picture(quickstart):
     saved = {path.stem for path in (quickstart.folder / "plots").iterdir()}
     assert saved >= {"curve-1", "threshold", "scores", "rounds", "features", "weights-against"}
     assert not saved & {"t-sne", "learning-curve", "sliding-window", "pls", "roc"}
+
+
+def test_a_descriptor_that_cannot_draw_gets_a_default_picture(quickstart):
+    @slidebox.grid_descriptor
+    def samples(image, cell=4):
+        return image[::cell, ::cell]
+
+    with installed().including(samples):
+        files = run_report("plugin", subject(quickstart, {"descriptor": "samples"}))
+    assert plots_of(files) >= {"features", "weights-for", "weights-against"}
+    assert b"for each channel of samples" in files["report.html"]
 
 
 def test_every_extra_is_drawn_and_names_stay_text(quickstart):
