@@ -1,10 +1,15 @@
 """A small training set, for the components that learn from images."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import attrs
 import numpy as np
 from attrs import evolve
+from PIL import Image
 
 from slidebox.core.component import Component
 from slidebox.core.sample import Sample
@@ -14,7 +19,17 @@ from slidebox.core.window import Window
 from slidebox.detectors.stage import StageData
 from slidebox.specs.alone import pipeline_around
 from slidebox.specs.files import load_spec
+from slidebox.support.arrays import Array
 from slidebox.training.loop import bootstrap
+
+FILES_REMEDY = "Read the input with `Picture` or `slidebox.images.read_image`; it is often a path."
+
+
+@contextmanager
+def as_file(image: Array) -> Iterator[Path]:
+    with TemporaryDirectory() as folder:
+        Image.fromarray(image).save(path := Path(folder, "image.png"))
+        yield path
 
 
 def scene(seed: int, window: Window) -> Sample:

@@ -10,8 +10,9 @@ import pytest
 
 import slidebox
 from slidebox.registry import installed
+from slidebox.testing import conformance
 
-EXAMPLE = runpy.run_path(Path(__file__).parents[3] / "docs/examples/ct_stacks.py")
+EXAMPLE = runpy.run_path(Path(__file__).parents[3] / "docs/example-volumes/ct_stacks.py")
 SPEC = """
 window = { size = [16, 16], object = [12, 12] }
 descriptor = { name = "pixels" }
@@ -19,6 +20,8 @@ scanner = { name = "slabs" }
 data = { train = [{ path = "train/stacks.json" }], test = [{ path = "test/stacks.json" }] }
 training = { random_negatives = 100, rounds = 1, per_round = 100, jitter = 1 }
 """
+
+test_laws = conformance(EXAMPLE["Slabs"], EXAMPLE["StackLabels"], examples=3)
 
 
 def write_stacks(folder, seeds):

@@ -9,6 +9,7 @@ import pytest
 from attrs import evolve, field, frozen
 
 import slidebox
+from planted_bugs import BUGS, SOUND, variant
 from slidebox import AffineMap, LinearScorer, Rows, Windows
 from slidebox.testing import LAWS, BrokenLaw, check_law, conformance
 from slidebox_plugins.descriptors.fhog import Fhog
@@ -25,10 +26,6 @@ def breaks(law, found):
         return component
 
     return note
-
-
-def variant(base, **methods):
-    return frozen(type("Faulty", (base,), methods))
 
 
 def through_shared_buffer(values, buffer=[None]):  # noqa: B006  (the fault itself)
@@ -240,7 +237,7 @@ def stage(apply, **more):
 
 for law, found, faulty in [
     ("sound-detections", "labels", stage(lambda f: evolve(f, labels=["other"] * len(f)))),
-    ("keeps-the-object", "No box", stage(lambda f: evolve(f, boxes=f.boxes + 30))),
+    ("keeps-the-object", "No box", stage(lambda f: evolve(f, boxes=f.boxes + 300))),
     (
         "declared-scores",
         "changed",
@@ -270,10 +267,26 @@ for sound in (Pixels, Pyramid, MeanShift, stage(lambda found: found)):
     )
 
 
+PLANTED = {(component.kind, law) for component, law in BUGS.values()}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_planted_bug_is_caught(bug):
+    component, law = BUGS[bug]
+    with pytest.raises(BrokenLaw, match=f"breaks the law '{law}'"):
+        check_law(component, law)
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(
     ("kind", "law"),
-    [(kind, law) for kind in LAWS for law in LAWS[kind]],
+    [
+        (kind, law)
+        for kind in LAWS
+        for law in LAWS[kind]
+        if (kind, law.name) not in PLANTED - {*BROKEN}
+    ],
     ids=lambda v: getattr(v, "name", v),
 )
 def test_each_law_can_fail_and_says_what_to_do(kind, law):
@@ -286,7 +299,7 @@ def test_each_law_can_fail_and_says_what_to_do(kind, law):
 
 
 test_the_components_are_sound_without_their_faults = conformance(
-    Pixels, Means, Centring, examples=2
+    Pixels, Means, Centring, *SOUND, examples=2
 )
 
 

@@ -65,6 +65,22 @@ def finite(case: Case[Descriptor]) -> None:
         require(np.isfinite(rows).all(), f"A {name} image gives NaN or infinity.")
 
 
+@law("Convert the pixels to floats before dividing, and let the cells span the window.", False)
+def sees_the_object(case: Case[Descriptor]) -> None:
+    """The features change when any one half of the window does."""
+    lattice = Lattice(case.window, case.component.step, 1, 1)
+    image = _image(case, lattice)
+    before, (y, x) = _matrix(case, image, lattice), np.indices(image.shape[:2])
+    top, left = y < y.mean(), x < x.mean()
+    halves = {"top": top, "bottom": ~top, "left": left, "right": ~left}
+    for name, half in halves.items():
+        changed = [image.copy() for _ in range(3)]
+        changed[0][half], changed[1][half] = 0, 254 - image[half]
+        changed[2][half] = case.rng.integers(255, size=image[half].shape)
+        seen = any((_matrix(case, other, lattice) != before).any() for other in changed)
+        require(seen, f"The features are the same whatever is in the {name} half.")
+
+
 @law("Work on a copy, such as `image.astype(np.float32)`.")
 def input_untouched(case: Case[Descriptor]) -> None:
     """The image is the same afterwards."""
@@ -99,7 +115,7 @@ def training_row(case: Case[Descriptor]) -> None:
     require_same(rows, _matrix(case, image, lattice), "Cut out and scanned")
 
 
-@law("Make `dot` and `rows` agree on the order of windows and features, or return a `Grid`.")
+@law("Make `dot`, `addressed` and `rows` agree on the order of the features, or return a `Grid`.")
 def fast_path(case: Case[Descriptor]) -> None:
     """Filtering the features, or picking some rows, gives what the whole matrix gives."""
     lattice = _lattice(case, least=2)
@@ -108,6 +124,21 @@ def fast_path(case: Case[Descriptor]) -> None:
     weights = case.rng.random(features.width, np.float32)
     require_same(features.rows(picked), rows[picked], "Picked rows and the matrix")
     require_same(features.dot(weights), rows @ weights, "`dot` and the matrix product", 1e-3)
+    if table := features.addressed():
+        row, column = np.divmod(picked[:, None], table.columns)
+        values = table.values.take(table.offsets + row * table.pitches + column)
+        require_same(values, rows[picked], "`addressed` and the matrix")
+
+
+@law("Take the picture's shape from `window`, and expect weights, which may be 0 or negative.")
+def drawing(case: Case[Descriptor]) -> None:
+    """`draw` gives a finite grey or RGB picture, or None, so that the report can be written."""
+    length = case.component.length(case.window)
+    for values in (case.rng.standard_normal(length, np.float32), np.zeros(length, np.float32)):
+        if (picture := case.component.draw(values, case.window)) is not None:
+            fits = picture.ndim >= 2 and picture.size and picture.shape[2:] in ((), (3,))
+            require(fits, f"The picture's shape is {picture.shape}.")
+            require(np.isfinite(picture).all(), "The picture has NaN or infinity.")
 
 
 @law(THREAD_REMEDY)
@@ -136,4 +167,15 @@ def onnx(case: Case[Descriptor]) -> None:
             require(error < 0.02, f"The graph's features are {error:.1%} from Python's.")
 
 
-LAWS = declared_length, finite, input_untouched, shift, training_row, fast_path, threads, onnx
+LAWS = (
+    declared_length,
+    finite,
+    sees_the_object,
+    input_untouched,
+    shift,
+    training_row,
+    fast_path,
+    drawing,
+    threads,
+    onnx,
+)

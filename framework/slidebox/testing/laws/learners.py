@@ -38,6 +38,14 @@ def _examples(rng: np.random.Generator) -> TrainingSet:
     return TrainingSet(rows, positive, np.arange(len(positive)) // 6, seed=int(rng.integers(99)))
 
 
+def _easy_examples(rng: np.random.Generator) -> TrainingSet:
+    """Two tight clusters, which half of the features tell apart. Positives come first."""
+    positive = np.arange(120) < 40
+    noise = rng.random((len(positive), WIDTH), np.float32) / 20
+    rows = noise + positive[:, None] * np.float32(0.8) * (np.arange(WIDTH) % 2 == 1)
+    return TrainingSet(rows, positive, np.arange(len(positive)) % 20, seed=int(rng.integers(99)))
+
+
 def _grid(rng: np.random.Generator, hop: int, channels: int = CHANNELS) -> Grid:
     """Windows of background, but for two in the first row."""
     lattice = Lattice(Window((SPAN, SPAN)), hop, columns=9, rows=5)
@@ -71,6 +79,26 @@ def declared_shape(case: Case[RowLearner]) -> None:
         require(np.isfinite(result).all(), "The result has NaN or infinity.")
 
 
+@law("Add a small constant to a deviation or a covariance, or refuse with `SlideboxError`.", False)
+def awkward_rows(case: Case[RowLearner]) -> None:
+    """Features that are constant, negative or large give finite results, or a refusal."""
+    examples = _examples(case.rng)
+    awkward = {
+        "some that are always 0": examples.rows * (np.arange(WIDTH) % 8 != 0),
+        "negative ones": examples.rows - np.float32(0.5),
+        "ones in the hundreds": examples.rows * np.float32(255),
+    }
+    for name, rows in awkward.items():
+        try:
+            result = _apply(case.component.fit(evolve(examples, rows=rows)), rows)
+        except SlideboxError:
+            continue
+        except ValueError as error:  # as scikit-learn refuses them
+            require(name == "negative ones", f"With {name}, it raised {error!r}.")
+            continue
+        require(np.isfinite(result).all(), f"With {name}, the result has NaN or infinity.")
+
+
 @law("Take all randomness from `examples.seed`.")
 def repeatable_fit(case: Case[RowLearner]) -> None:
     """The same examples give the same fit, with any number of jobs."""
@@ -80,13 +108,16 @@ def repeatable_fit(case: Case[RowLearner]) -> None:
     require_same(_apply(second, rows), _apply(first, rows), "Two fits", tolerance=1e-6)
 
 
-@law("Copy the rows before centring or scaling them; later rounds use them again.")
+@law("Copy the rows before centring, scaling or keeping them; later rounds use them again.")
 def input_untouched(case: Case[RowLearner]) -> None:
-    """The rows are the same after fitting and after applying."""
+    """Fitting and applying leave the rows as they were, and the fit holds no view of them."""
     examples = _examples(case.rng)
     before = examples.rows.copy()
-    _apply(case.component.fit(examples), examples.rows)
+    fitted = case.component.fit(examples)
+    result = _apply(fitted, examples.rows).copy()
     require_same(examples.rows, before, "The rows after and before", tolerance=0)
+    examples.rows[:] = before[::-1]  # as mining replaces them
+    require_same(_apply(fitted, before), result, "With the training rows overwritten and not")
 
 
 @law("Keep means and scales from the fit; take none from the batch.")
@@ -162,6 +193,37 @@ def learns(case: Case[Classifier]) -> None:
     require(share > 0.6, f"A positive beats a negative in only {share:.0%} of pairs.")
 
 
+@law("Keep the components that explain most. `np.linalg.eigh` gives them last.", varied=False)
+def keeps_the_signal(case: Case[Reducer]) -> None:
+    """Two classes that lie far apart can still be told apart after it."""
+    projection, unseen = case.component.fit(_easy_examples(case.rng)), _easy_examples(case.rng)
+    rows, positive = projection.apply(unseen.rows), unseen.positive
+    gaps = np.abs(rows[positive].mean(axis=0) - rows[~positive].mean(axis=0))
+    apart = gaps > rows[positive].std(axis=0) + rows[~positive].std(axis=0)
+    require(apart.any(), f"None of its {projection.width} features tells them apart.")
+
+
+@law("Return a margin or log-odds, as `decision_function` does, not `predict`.", varied=False)
+def graded_scores(case: Case[Classifier]) -> None:
+    """Scores take more than two values, so that windows on one object can be ranked."""
+    scorer = case.component.fit(_examples(case.rng))
+    values = np.unique(scorer.score(Rows(_examples(case.rng).rows)))
+    require(len(values) > 2, f"Its only scores are {values}.")
+
+
+@law("Fit a bias, or give the scorer a `boundary` and a `floor` on its own scale.", varied=False)
+def boundary(case: Case[Classifier]) -> None:
+    """On a very easy problem, `boundary` lies between the classes, and `floor` is not above it."""
+    scorer, unseen = case.component.fit(_easy_examples(case.rng)), _easy_examples(case.rng)
+    scores = scorer.score(Rows(unseen.rows))
+    low, high = np.median(scores[~unseen.positive]), np.median(scores[unseen.positive])
+    require(
+        low < scorer.boundary <= high and scorer.floor <= scorer.boundary,
+        f"Negatives score {low:.3g} and positives {high:.3g}, with a boundary of "
+        f"{scorer.boundary:.3g} and a floor of {scorer.floor:.3g}.",
+    )
+
+
 @law(EXPORT_REMEDY)
 def onnx(case: Case[Classifier]) -> None:
     """If its scorer has `to_onnx`, the graph gives the same scores."""
@@ -177,8 +239,9 @@ def onnx(case: Case[Classifier]) -> None:
         _require_alike(scorer, traced[0], scorer.score(grid), "The graph and Python")
 
 
-REDUCER_LAWS = (
+SHARED_LAWS = (
     declared_shape,
+    awkward_rows,
     repeatable_fit,
     input_untouched,
     independent_rows,
@@ -187,4 +250,5 @@ REDUCER_LAWS = (
     checked_restore,
     threads,
 )
-CLASSIFIER_LAWS = (*REDUCER_LAWS, learns, onnx)
+REDUCER_LAWS = (*SHARED_LAWS, keeps_the_signal)
+CLASSIFIER_LAWS = (*SHARED_LAWS, learns, graded_scores, boundary, onnx)

@@ -1,19 +1,15 @@
 """Laws of scanners."""
 
 import numpy as np
-from attrs import frozen
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from slidebox.boxes.aligned import boxes_around, sizes
+from slidebox.boxes.geometry import UPRIGHT
 from slidebox.boxes.turned import corners_of, split_turned, turned_boxes
-from slidebox.core.descriptor import Descriptor
-from slidebox.core.features import Features
-from slidebox.core.grid import Grid
 from slidebox.core.scanner import Region, Scanner, Scene, Windows
-from slidebox.core.traced_grid import TracedGrid
-from slidebox.core.window import Lattice, Window
-from slidebox.support.arrays import Array, Boxes, Floats, Planes
+from slidebox.support.arrays import Array, Boxes, Floats
+from slidebox.testing.brightness import Brightness
 from slidebox.testing.law import (
     THREAD_REMEDY,
     Case,
@@ -23,36 +19,16 @@ from slidebox.testing.law import (
     require_thread_safe,
 )
 from slidebox.testing.onnx_runner import EXPORT_REMEDY, require_same_rows, run_traced
+from slidebox.testing.scenes import FILES_REMEDY, as_file
 from slidebox.testing.strategies import images
 from slidebox.tracing.detections import TracedDetections
 from slidebox.tracing.graph import constant
 from slidebox.tracing.picture import TracedPicture
 
 
-@frozen
-class _Brightness(Descriptor):
-    """Plain enough that a fault is the scanner's, but with a step and a margin to respect."""
-
-    name = "brightness"
-    step, margin, uses_colour = 2, 3, False
-
-    def length(self, window: Window) -> int:
-        return (window.size[0] // 2) * (window.size[1] // 2)
-
-    def describe(self, image: Planes, lattice: Lattice) -> Features:
-        size, wanted = image.shape[:0:-1], lattice.extent(self.margin)
-        require(size == wanted, f"The descriptor got {size} px, not lattice.extent(margin).")
-        span = lattice.window.size[0] // 2, lattice.window.size[1] // 2
-        return Grid(image[:1, 3:-3:2, 3:-3:2].astype(np.float32), 2, span, lattice)
-
-    def to_onnx(self, images: Array, lattice: Lattice) -> Features:
-        span = lattice.window.size[0] // 2, lattice.window.size[1] // 2
-        return TracedGrid(images[:, :1, 3:-3:2, 3:-3:2], 2, span, lattice)
-
-
 def _open(case: Case[Scanner], image: Array) -> Scene:
     adapt = getattr(case.component, "example_input", lambda image: image)
-    return case.component.open(adapt(image), case.window, _Brightness())
+    return case.component.open(adapt(image), case.window, Brightness())
 
 
 def _textured(case: Case[Scanner]) -> Scene:
@@ -86,34 +62,55 @@ def _planted_turned(case: Case[Scanner], zoom: float) -> tuple[Array, Boxes]:
     return np.asarray(canvas), planted
 
 
-@law("Give the box of the object, not the window, in the input's pixels, as x1 y1 x2 y2.", False)
-def planted_object(case: Case[Scanner]) -> None:
-    """An object planted in an image is found where it is, at its size."""
-    window, zoom = case.window, case.data.draw(st.sampled_from([1.0, 1.25, 1.5, 2.0]))
-    extent, room = np.multiply(window.size, 3), np.multiply(window.size, zoom / 2)
-    centre = case.rng.uniform(room, extent - room)
-    planted = boxes_around(centre[None], np.multiply(window.object, zoom)).round()
+def _planted_upright(case: Case[Scanner], zoom: float, shape: Array) -> tuple[Array, Boxes]:
+    """An image of `shape` windows. In an oblong one, the object is towards the far end."""
+    extent, room = shape * case.window.size, np.multiply(case.window.size, zoom / 2)
+    nearest = np.where(shape > shape.min(), extent - room - case.window.size, room)
+    centre = case.rng.uniform(nearest, extent - room)
+    planted = boxes_around(centre[None], np.multiply(case.window.object, zoom)).round()
     x1, y1, x2, y2 = planted[0].astype(int)
-    image = np.zeros(extent[::-1], np.uint8)
+    image = np.zeros(extent[::-1].tolist(), np.uint8)
     image[y1:y2, x1:x2] = 255
-    geometry = case.component.geometry
-    if geometry.turns:
-        image, planted = _planted_turned(case, zoom)
+    return image, planted
 
+
+def _patches(case: Case[Scanner], rows: Floats) -> Floats:
+    """Rows of `Brightness` as pictures. Those of a row's several views or slices are summed."""
+    width, height = case.window.size
+    return np.asarray(rows.reshape(len(rows), -1, height // 2, width // 2).sum(axis=1))
+
+
+def _require_found(case: Case[Scanner], image: Array, planted: Boxes) -> None:
     # The best window is bright on the object and dark around it.
     across, down = (
         np.abs(np.arange(side // 2) * 2 + 0.5 - side / 2) < inner / 2
-        for side, inner in zip(window.size, window.object, strict=True)
+        for side, inner in zip(case.window.size, case.window.object, strict=True)
     )
-    template = np.where(np.outer(down, across), 1, -1).reshape(-1)
+    template, geometry = np.where(np.outer(down, across), 1, -1), case.component.geometry
     scanned = [_contents(region) for region in _open(case, image).regions(None, None)]
-    require(scanned, f"It scans nothing of an image of {extent.tolist()} px.")
+    require(scanned, f"It scans nothing of an image of {image.shape[::-1]} px.")
     boxes, rows = (np.vstack(parts) for parts in zip(*scanned, strict=True))
-    best = boxes[[np.argmax(rows @ template)]]
+    best = boxes[[np.argmax(np.tensordot(_patches(case, rows), template))]]
+    if not geometry.planar:  # the image is each of the slices, so any Z is right
+        best, geometry = best[:, [0, 1, 3, 4]], UPRIGHT
     require(
         geometry.overlap(best, planted)[0, 0] > 0.6,
-        f"The object is at {planted[0].tolist()}, but is found at {best[0].round(1).tolist()}.",
+        f"In {image.shape[::-1]} px, the object is at {planted[0].tolist()}, "
+        f"but is found at {best[0].round(1).tolist()}.",
     )
+
+
+@law("Search the whole input, and give the object's box, not the window, as x1 y1 x2 y2.", False)
+def planted_object(case: Case[Scanner]) -> None:
+    """An object planted in a wide or a tall image is found where it is, at its size."""
+    geometry = case.component.geometry
+    # A volume's voxels have a known size, so one scale may be all that it needs.
+    zoom = case.data.draw(st.sampled_from([1.0, 1.25, 1.5, 2.0] if geometry.planar else [1.0]))
+    if geometry.turns:
+        _require_found(case, *_planted_turned(case, zoom))
+        return
+    for shape in np.array([[7, 3], [3, 7]]):
+        _require_found(case, *_planted_upright(case, zoom, shape))
 
 
 @law("In `regions`, leave out the scales at which the object's height is beyond a limit.")
@@ -122,11 +119,13 @@ def size_limits(case: Case[Scanner]) -> None:
     least = case.window.object[1] * case.rng.uniform(0.8, 1.4)
     most = least * case.rng.uniform(1.05, 1.3)
     boxes = _all_boxes(case, _textured(case), least, most)
-    heights = sizes(boxes[:, :4] if case.component.geometry.turns else boxes)[:, -1]
-    beyond = heights[(heights < least * 0.999) | (heights > most * 1.001)]
+    # In 3D, the height is along Y or along Z.
+    heights = sizes(boxes[:, :4] if case.component.geometry.turns else boxes)[:, 1:]
+    within = (heights >= least * 0.999) & (heights <= most * 1.001)
     require(
-        not len(beyond),
-        f"With limits of {least:.1f} and {most:.1f}, boxes are {np.unique(beyond.round(1))} high.",
+        within.all(axis=0).any(),
+        f"With limits of {least:.1f} and {most:.1f}, "
+        f"boxes are {np.unique(heights[~within].round(1))} high.",
     )
 
 
@@ -152,14 +151,55 @@ def training_row(case: Case[Scanner]) -> None:
         require_same(scene.rows(boxes[picked]), rows[picked], "Cut out and scanned", 0.01)
 
 
+@law("Pass `mirror` on to `window_rows`, or flip each window from left to right.", varied=False)
+def mirror(case: Case[Scanner]) -> None:
+    """With `mirror`, `rows` describes each window with its left and right exchanged."""
+    width, height = np.multiply(case.window.size, 2)
+    ramp = np.add.outer(np.linspace(0, 85, height), np.linspace(0, 170, width)).astype(np.uint8)
+    scene = _open(case, ramp)
+    if len(boxes := scene.random_boxes(5, case.rng)):
+        plain, mirrored = (_patches(case, scene.rows(boxes, each)) for each in (False, True))
+        error, change = (np.abs(other - plain[..., ::-1]).mean() for other in (mirrored, plain))
+        require(error <= change / 2, "The mirrored windows are not the plain ones, flipped.")
+
+
+@law("Cut windows out with `window_rows`, which takes any number of boxes, anywhere.", False)
+def any_boxes(case: Case[Scanner]) -> None:
+    """`rows` takes no boxes at all, and boxes that no scan gives or that pass the edge."""
+    scene = _textured(case)
+    scanned = _all_boxes(case, scene, None, None)
+    ends = np.vstack([scanned[:1], scanned[-1:]]).repeat(4, axis=0)
+    moved = case.component.geometry.jitter(ends, 0.4, 0.2, case.rng)
+    rows, none = scene.rows(moved), scene.rows(moved[:0])
+    require(len(rows) == len(moved), f"{len(moved)} boxes give {len(rows)} rows.")
+    require(np.isfinite(rows).all(), "The rows have NaN or infinity.")
+    require(none.shape == (0, rows.shape[1]), f"No boxes give rows of the shape {none.shape}.")
+
+
+@law(FILES_REMEDY, varied=False)
+def files(case: Case[Scanner]) -> None:
+    """An image's file gives the same windows as its pixels, unless it has an `example_input`."""
+    if hasattr(case.component, "example_input"):
+        return
+    width, height = case.window.size
+    image = case.data.draw(images((width + 9, height + 6), extremes=False))
+    with as_file(image) as path:
+        scenes = [case.component.open(each, case.window, Brightness()) for each in (path, image)]
+        got, wanted = (scene.rows(_all_boxes(case, scene, None, None)[:4]) for scene in scenes)
+    require_same(got, wanted, "From a file and from an array", 0.01)
+
+
 @law("Draw from the generator that is passed in, and from no other.")
 def random_boxes(case: Case[Scanner]) -> None:
-    """`random_boxes` gives at most as many boxes as asked for, the same for the same seed."""
+    """`random_boxes` gives at most as many boxes as asked for, and the seed decides which."""
     scene, seed = _textured(case), case.rng.integers(99)
     first, second = (scene.random_boxes(7, np.random.default_rng(seed)) for _ in range(2))
     fits = first.shape[1:] == (len(case.component.geometry.columns),) and len(first) <= 7
     require(fits, f"Asked for 7 boxes, it gives the shape {first.shape}.")
     require_same(second, first, "Two draws from one seed", tolerance=0)
+    if len(_all_boxes(case, scene, None, None)) > 50:
+        other = scene.random_boxes(7, np.random.default_rng(seed + 1))
+        require(not np.array_equal(other, first), f"Two seeds give the same {len(first)} boxes.")
 
 
 @law(THREAD_REMEDY)
@@ -172,7 +212,7 @@ def threads(case: Case[Scanner]) -> None:
 @law(EXPORT_REMEDY, varied=False)
 def onnx(case: Case[Scanner]) -> None:
     """If it has `to_onnx`, the graph looks at the same windows."""
-    descriptor, (width, height) = _Brightness(), case.window.size
+    descriptor, (width, height) = Brightness(), case.window.size
     image = case.data.draw(images((width + 9, height + 6), colour=True, extremes=False))
     weights = case.rng.dirichlet(np.ones(descriptor.length(case.window))).astype(np.float32)
 
@@ -190,4 +230,15 @@ def onnx(case: Case[Scanner]) -> None:
         require_same_rows(np.column_stack(traced), np.vstack(wanted), 0.5)
 
 
-LAWS = planted_object, size_limits, too_small, training_row, random_boxes, threads, onnx
+LAWS = (
+    planted_object,
+    size_limits,
+    too_small,
+    training_row,
+    mirror,
+    any_boxes,
+    files,
+    random_boxes,
+    threads,
+    onnx,
+)

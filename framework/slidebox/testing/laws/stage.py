@@ -17,7 +17,7 @@ from slidebox.testing.law import (
     require_thread_safe,
 )
 from slidebox.testing.onnx_runner import EXPORT_REMEDY, require_same_rows, run_traced
-from slidebox.testing.scenes import scene, stage_data
+from slidebox.testing.scenes import FILES_REMEDY, as_file, scene, stage_data
 from slidebox.tracing.detections import TracedDetections
 from slidebox.tracing.picture import TracedPicture
 
@@ -41,21 +41,38 @@ def stage_results(case: Case[Stage], stage: Stage, seed: int = 20) -> Array:
 
 @law("Return `Detections` of the same geometry, and list every class that it names in `labels`.")
 def sound_detections(case: Case[Stage]) -> None:
-    """It gives finite boxes and scores, with known labels, also in grey and past the edge."""
+    """It gives finite boxes and scores, with known labels: in grey, past the edge, for one box."""
     found, scanned = _input(case, 20)
-    for image in (scanned.image, scanned.image[..., 1], 0 * scanned.image):
-        result = case.component.apply(found, evolve(scanned, image=image))
+    inputs = [(found, image) for image in (scanned.image, scanned.image[..., 1], 0 * scanned.image)]
+    for some, image in [*inputs, (found[:1], scanned.image), (found[-1:], scanned.image)]:
+        result = case.component.apply(some, evolve(scanned, image=image))
         sound = np.isfinite(_table(result)).all() and (sizes(result.boxes) > 0).all()
         require(sound, "A number is not finite, or a box is empty.")
         unknown = set(result.labels.tolist()) - set(case.component.labels or found.labels)
         require(not unknown, f"It gives the labels {unknown}.")
 
 
-@law("Keep the best of overlapping boxes, and learn from `data.samples`.", varied=False)
+@law(
+    "Score the object high, and declare a `floor` if the scores have their own scale.", varied=False
+)
 def keeps_the_object(case: Case[Stage]) -> None:
-    """Of several boxes on an easy object, one is left on it."""
-    kept = case.component.apply(*_input(case, 20)).boxes
-    require((iou(kept, scene(20, case.window).boxes) > 0.5).any(), "No box is left on it.")
+    """Of several boxes on an easy object, one is left on it, above the floor and the rest."""
+    kept = case.component.apply(*_input(case, 20))
+    overlaps = iou(kept.boxes, scene(20, case.window).boxes)[:, 0]
+    require((overlaps > 0.5).any(), "No box is left on it.")
+    best, floor = kept.scores[overlaps > 0.5].max(), case.component.floor
+    floor = stage_data(case.window).detector.window_scorer.floor if floor is None else floor
+    require(best >= floor, f"It scores {best:.3g}, under the floor of {floor:.3g}.")
+    require((kept.scores[overlaps < 0.1] <= best).all(), "A box on the background scores higher.")
+
+
+@law(FILES_REMEDY, varied=False)
+def files(case: Case[Stage]) -> None:
+    """An image's file gives the same detections as its pixels."""
+    found, scanned = _input(case, 20)
+    with as_file(scanned.image) as path:
+        got = _table(case.component.apply(found, evolve(scanned, image=path)))
+    require_same(got, stage_results(case, case.component), "From a file and from an array")
 
 
 @law("Set `keeps_scores` only if no score changes, and no box's fate depends on a weaker one.")
@@ -106,4 +123,13 @@ def onnx(case: Case[Stage]) -> None:
         require_same_rows(np.column_stack(traced), stage_results(case, case.component), 0.5)
 
 
-LAWS = sound_detections, keeps_the_object, declared_scores, order, input_untouched, threads, onnx
+LAWS = (
+    sound_detections,
+    keeps_the_object,
+    files,
+    declared_scores,
+    order,
+    input_untouched,
+    threads,
+    onnx,
+)

@@ -1,5 +1,7 @@
 """Laws of suppressors. They hold for 2D and 3D boxes, and allow a suppressor to make new boxes."""
 
+import itertools
+
 import numpy as np
 
 from slidebox.boxes.aligned import iou, sizes
@@ -20,6 +22,8 @@ from slidebox.testing.onnx_runner import EXPORT_REMEDY, require_same_rows, run_t
 from slidebox.testing.strategies import scored_boxes
 from slidebox.tracing.detections import TracedDetections
 
+SIDE = 64
+
 
 def _hits(case: Case[Suppressor]) -> list[tuple[Boxes, Array]]:
     return [case.data.draw(scored_boxes(dimensions, min_count=8)) for dimensions in (2, 3)]
@@ -29,6 +33,12 @@ def _kept(case: Case[Suppressor], boxes: Boxes, scores: Array) -> Array:
     """Each box with its score, in an order that rounding errors do not change."""
     table = np.column_stack(case.component.suppress(boxes.copy(), scores.copy()))
     return np.asarray(table[np.argsort(table @ np.sqrt([2, 3, 5, 7, 11, 13, 17][: len(table.T)]))])
+
+
+def _crowd(dimensions: int) -> Boxes:
+    """Hits on one object, from left to right. None of them is their mean or their median."""
+    corners = np.outer([0, 1, 2, 6, 8, 9], np.eye(dimensions)[0])
+    return np.hstack([corners, corners + SIDE])
 
 
 @law("Handle no boxes, and keep the number of columns.")
@@ -58,6 +68,35 @@ def ties_and_negatives(case: Case[Suppressor]) -> None:
             kept, _ = case.component.suppress(places.repeat(4, axis=0), np.full(8, score))
             found = int((iou(places, kept) > 0.5).any(axis=1).sum())
             require(found == 2, f"With every score {score}, {found} of the 2 objects are left.")
+
+
+@law("Compare each box with all better ones, and clip the sides of an intersection at 0.", False)
+def one_for_each_object(case: Case[Suppressor]) -> None:
+    """Each of some crowds leaves one box. Any other that it leaves has a clearly lower score."""
+    for dimensions in (2, 3):
+        places = SIDE * np.array([[0, 0, 0], [2, 2, 0], [5, 0, 0]])[:, :dimensions]
+        crowds = _crowd(dimensions) + np.tile(places, 2)[:, None]
+        boxes = np.vstack(list(crowds.swapaxes(0, 1)))  # so that the crowds take turns by score
+        kept, values = case.component.suppress(boxes, np.linspace(1.04, 1, len(boxes)))
+        for crowd in crowds:
+            own = values[(iou(kept, crowd) > 0.5).any(axis=1)]
+            count = int((own > own.max(initial=-np.inf) - 0.05).sum())
+            require(count == 1, f"Of {len(crowd)} hits on one object, {count} are left on top.")
+
+
+@law("Go through the boxes `best_first`. Scaling a negative score down raises it.", False)
+def best_wins(case: Case[Suppressor]) -> None:
+    """A crowd is led by its best box, or by a new box that does not lean to the worst."""
+    for dimensions, lowest in itertools.product((2, 3), (0.5, -0.8)):
+        boxes, scores, lefts = _crowd(dimensions), np.linspace(lowest + 0.5, lowest, 6), []
+        for ranked in (boxes, boxes[::-1]):
+            kept, values = case.component.suppress(ranked.copy(), scores.copy())
+            require(len(kept), f"Nothing is left of a crowd with the scores {scores.round(1)}.")
+            leader, score = kept[values.argmax()], values.max()
+            is_other = (ranked[1:] == leader).all(axis=1) | (scores[1:] == score)
+            require(not is_other.any(), f"A box that scored {scores[1:][is_other].round(1)} leads.")
+            lefts.append(leader[0])
+        require(lefts[0] <= lefts[1] + 1e-3, "The new box moves towards the lower scores.")
 
 
 @law("Return one finite score for each box, and drop or merge boxes but never add any.")
@@ -136,6 +175,8 @@ LAWS = (
     empty,
     order,
     ties_and_negatives,
+    one_for_each_object,
+    best_wins,
     never_more,
     input_untouched,
     declared_locality,

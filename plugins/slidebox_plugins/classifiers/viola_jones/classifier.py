@@ -52,7 +52,7 @@ class ViolaJones(Classifier):
         (
             *("spec-round-trip", "declared-shape", "repeatable-fit", "input-untouched", "learns"),
             *("independent-rows", "fast-path", "save-and-load", "checked-restore", "threads"),
-            "onnx",
+            *("awkward-rows", "graded-scores", "boundary", "onnx"),
         ),
         IMPORTED,
     )
