@@ -125,7 +125,7 @@ def fast_path(case: Case[Descriptor]) -> None:
     require_same(features.rows(picked), rows[picked], "Picked rows and the matrix")
     require_same(features.dot(weights), rows @ weights, "`dot` and the matrix product", 1e-3)
     if table := features.addressed():
-        row, column = np.divmod(picked[:, None], table.columns)
+        row, column = picked[:, None] // table.columns, picked[:, None] % table.columns
         values = table.values.take(table.offsets + row * table.pitches + column)
         require_same(values, rows[picked], "`addressed` and the matrix")
 
