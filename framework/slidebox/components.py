@@ -7,6 +7,7 @@ from slidebox.core.component import under_key as under_key
 from slidebox.core.crops import in_context as in_context
 from slidebox.core.features import Addressed as Addressed
 from slidebox.core.features import Shape as Shape
+from slidebox.core.features import Subset as Subset
 from slidebox.core.learner import Learner as Learner
 from slidebox.core.patches import describe_patches as describe_patches
 from slidebox.core.patches import window_places as window_places
@@ -40,6 +41,7 @@ from slidebox.support.arrays import stored_array as stored_array
 from slidebox.support.errors import suggest as suggest
 from slidebox.support.limits import MAX_GRID_POINTS as MAX_GRID_POINTS
 from slidebox.support.limits import MAX_PIXELS as MAX_PIXELS
+from slidebox.support.parallel import in_batches as in_batches
 from slidebox.support.parallel import ordered_map as ordered_map
 from slidebox.support.parallel import shared_map as shared_map
 from slidebox.support.progress import log as log

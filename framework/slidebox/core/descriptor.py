@@ -35,6 +35,13 @@ class Descriptor(Learner, ABC):
         """If false, images arrive grey, and scale faster. If true, with 1, 3 or more planes."""
         return True
 
+    @property
+    def call_cost(self) -> int:
+        """So many pixels take as long as a call of `describe` does. If not 0, a scan lays small
+        levels side by side, and passes over the windows between them.
+        """
+        return 0
+
     @abstractmethod
     def length(self, window: Window) -> int:
         """The number of features of one window."""

@@ -126,6 +126,35 @@ class Computed(Features):
 
 
 @frozen(eq=False)
+class Subset(Features):
+    """Most of the windows of `whole`, so that a filter is best run over them all."""
+
+    whole: Features
+    indices: Indices
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def width(self) -> int:
+        return self.whole.width
+
+    @property
+    def shape(self) -> Shape:
+        return self.whole.shape
+
+    @property
+    def part_widths(self) -> list[int]:
+        return self.whole.part_widths
+
+    def rows(self, indices: Indices) -> Floats:
+        return self.whole.rows(self.indices[indices])
+
+    def dot(self, weights: Floats) -> Floats:
+        return self.whole.dot(weights)[self.indices]
+
+
+@frozen(eq=False)
 class SideBySide(Features):
     """Several descriptions of the same windows, such as those of two descriptors."""
 

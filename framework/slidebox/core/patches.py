@@ -25,8 +25,11 @@ def window_rows(
     rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
     per_strip = max(1, STRIP_WIDTH // size[0])
     for first in range(0, len(boxes), per_strip):
-        patches = picture.samples(places[first : first + per_strip], size, border)
-        rows[first : first + per_strip] = describe_patches(patches, window, descriptor).matrix()
+        own = places[first : first + per_strip]
+        lattice = _strip(len(own), size[0], window, descriptor)
+        frames = np.array([(index * lattice.stride, *size) for index in range(len(own))])
+        strip = picture.side_by_side(own, frames, lattice.extent(descriptor.margin), border)
+        rows[first : first + per_strip] = descriptor.describe(strip, lattice).matrix()
     return rows
 
 
@@ -41,11 +44,14 @@ def window_places(
 
 def describe_patches(patches: Array, window: Window, descriptor: Descriptor) -> Features:
     """A window for each of a few (planes, height, width) patches, which include the margin."""
-    # They are laid side by side, since kernels are much faster on one wide image.
     count, planes, height, width = patches.shape
-    stride = -(-width // descriptor.step) * descriptor.step
-    strip = np.zeros((planes, height, count, stride), np.uint8)
+    lattice = _strip(count, width, window, descriptor)
+    strip = np.zeros((planes, height, count, lattice.stride), np.uint8)
     strip[..., :width] = patches.transpose(1, 2, 0, 3)
-    lattice = Lattice(window, stride, count, rows=1)
     image = strip.reshape(planes, height, -1)[:, :, : lattice.extent(descriptor.margin)[0]]
     return descriptor.describe(np.ascontiguousarray(image), lattice)
+
+
+def _strip(count: int, width: int, window: Window, descriptor: Descriptor) -> Lattice:
+    """Patches are laid side by side, since kernels are much faster on one wide image."""
+    return Lattice(window, -(-width // descriptor.step) * descriptor.step, count, rows=1)

@@ -13,6 +13,7 @@ from slidebox.core.features import Features, Shape
 from slidebox.core.learner import Learner
 from slidebox.core.sample import Sample
 from slidebox.core.window import Window
+from slidebox.images.picture import Picture
 from slidebox.support.arrays import Boxes, Floats, Indices
 from slidebox.tracing.detections import TracedDetections
 from slidebox.tracing.picture import TracedPicture
@@ -40,6 +41,15 @@ class Scene(ABC):
     def regions(self, min_size: float | None, max_size: float | None) -> Sequence[Region]:
         """The whole scan. Sizes are heights of the object, and replace the scanner's own."""
 
+    def packed_regions(
+        self, min_size: float | None, max_size: float | None, threads: int
+    ) -> Sequence[Region]:
+        """The windows of `regions`, in the pieces that so many threads get through soonest.
+
+        The order of the windows must not depend on `threads`.
+        """
+        return self.regions(min_size, max_size)
+
     @abstractmethod
     def rows(self, boxes: Boxes, mirror: bool = False) -> Floats:
         """The features of the window around each box."""
@@ -59,6 +69,12 @@ class Scanner(Learner, ABC):
     @abstractmethod
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         """Decode an input: an image, or whatever else this scanner searches."""
+
+    def open_shared(
+        self, image: Any, picture: Callable[[bool], Picture], window: Window, descriptor: Descriptor
+    ) -> Scene:
+        """`open`, which may use the `picture` that the stages share, with or without colour."""
+        return self.open(image, window, descriptor)
 
     @property
     def geometry(self) -> Geometry:

@@ -55,13 +55,13 @@ class Suppressor(Learner, ABC):
         """`suppress` among the detections of each label."""
         if not len(found):
             return found
-        if len(names := np.unique(found.labels)) > 1:
-            own = [found[found.labels == name] for name in names]
+        if np.count_nonzero(found.labels != found.labels[0]):
+            own = [found[found.labels == name] for name in np.unique(found.labels)]
             return Detections.joined([self.suppress_each_class(o, across_angles) for o in own])
         turned = self.suppress_turned if across_angles else self.suppress_each_angle
         suppress = turned if found.geometry.turns else self.suppress
         boxes, scores = suppress(found.outlines, found.scores)
-        return Detections(boxes, scores, np.full(len(scores), names[0]), found.geometry)
+        return Detections(boxes, scores, found.labels[:1].repeat(len(scores)), found.geometry)
 
     def to_onnx(self, found: TracedDetections) -> TracedDetections:
         """`suppress_each_class` for at least one traced detection."""

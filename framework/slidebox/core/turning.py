@@ -119,6 +119,18 @@ class _TurningScene(Scene):
     """The pixels that the features of a window need."""
 
     def regions(self, min_size: float | None, max_size: float | None) -> Sequence[Region]:
+        angles = self._fitting(min_size, max_size)
+        return self._at(angles, lambda scene: scene.regions(min_size, max_size))
+
+    def packed_regions(
+        self, min_size: float | None, max_size: float | None, threads: int
+    ) -> Sequence[Region]:
+        angles = self._fitting(min_size, max_size)  # which the threads share
+        return self._at(angles, lambda scene: scene.packed_regions(min_size, max_size, 1))
+
+    def _at(
+        self, angles: Sequence[float], regions: Callable[[Scene], Sequence[Region]]
+    ) -> Sequence[Region]:
         def turned(angle: float, region: Region) -> Windows:
             windows = region()
             return Windows(
@@ -127,8 +139,8 @@ class _TurningScene(Scene):
 
         return [
             partial(turned, angle, region)
-            for angle in self._fitting(min_size, max_size)
-            for region in self.scene(angle).regions(min_size, max_size)
+            for angle in angles
+            for region in regions(self.scene(angle))
         ]
 
     def rows(self, boxes: Boxes, mirror: bool = False) -> Floats:

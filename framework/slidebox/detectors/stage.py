@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -38,11 +37,18 @@ class ScannedImage:
     """The scan's."""
     threads: int | None = 1
     _scenes: list[tuple[tuple[Any, ...], Scene]] = field(factory=list, init=False)
+    _pictures: dict[bool, Picture] = field(factory=dict, init=False)
 
-    @cached_property
+    @property
     def picture(self) -> Picture:
         """A single image's pixels, in colour."""
-        return Picture(self.image)
+        return self.picture_in(colour=True)
+
+    def picture_in(self, colour: bool) -> Picture:
+        """The same with or without colour, made once for the scan and all the stages."""
+        if colour not in self._pictures:
+            self._pictures[colour] = Picture(self.image, colour)
+        return self._pictures[colour]
 
     def scene(
         self,
@@ -56,7 +62,7 @@ class ScannedImage:
         for known, scene in self._scenes:  # a list, since a plugin may not be hashable
             if known == parts:
                 return scene
-        self._scenes.append((parts, parts[2].open(self.image, *parts[:2])))
+        self._scenes.append((parts, parts[2].open_shared(self.image, self.picture_in, *parts[:2])))
         return self._scenes[-1][1]
 
 

@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from slidebox.boxes.aligned import best_first
 from slidebox.boxes.geometry import Geometry
 from slidebox.boxes.turned import turned_nms
-from slidebox.core.classifier import Scorer
+from slidebox.core.classifier import LinearScorer, Scorer
 from slidebox.core.component import components_in, under_key
 from slidebox.core.crops import in_context
 from slidebox.core.detections import Detections
@@ -38,7 +38,7 @@ from slidebox.models.manifest import MANIFEST, Manifest, manifest_bytes
 from slidebox.registry import installed
 from slidebox.support.arrays import Array, Boxes, as_numbers
 from slidebox.support.errors import SlideboxError
-from slidebox.support.parallel import one_blas_thread, shared_map
+from slidebox.support.parallel import one_blas_thread, shared_map, thread_count
 from slidebox.tables import unstructure
 
 WINDOWS_PER_BOX = 30
@@ -334,7 +334,11 @@ def _scan(
             found.append((windows.boxes(hits), scores[hits]) if len(hits) else nothing)
         return found
 
-    by_region = shared_map(hits_in, scanned.scene().regions(min_size, max_size), scanned.threads)
+    # A filter sums each window alike however the scan is cut up. A matrix product may not.
+    linear = all(isinstance(detector.window_scorer, LinearScorer) for detector in detectors)
+    threads = thread_count(scanned.threads)
+    regions = scanned.scene().packed_regions(min_size, max_size, threads if linear else 1)
+    by_region = shared_map(hits_in, regions, threads)
     found = []
     for detector, *hits in zip(detectors, [nothing] * len(detectors), *by_region, strict=True):
         boxes, scores = map(np.concatenate, zip(*hits, strict=True))

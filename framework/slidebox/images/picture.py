@@ -16,17 +16,15 @@ from attrs import frozen
 from slidebox.images.decode import ImageLike, read_image
 from slidebox.images.grey import as_grey
 from slidebox.images.raster import LazyImage, as_image
-from slidebox.kernels import lanes
-from slidebox.kernels.jit import inner_kernel, kernel
-from slidebox.kernels.resample import resample
+from slidebox.kernels import shorts
+from slidebox.kernels.jit import kernel
+from slidebox.kernels.resample import octave_for, resample
 from slidebox.kernels.warp import warp
 from slidebox.support.arrays import Array, Indices, Planes, for_kernel
 
 Border: TypeAlias = Literal["edge", "reflect"]
 
 LEAST_OCTAVE_SIDE = 8
-OCTAVE_SLACK = 1.4e-6
-"""It gives the same halving to a step of 2 and to one a rounding error below."""
 
 
 class Picture:
@@ -66,7 +64,7 @@ class Picture:
             end += channels * height * width
             height, width = (height + 1) // 2, (width + 1) // 2
         self.channels, self._octaves = channels, np.array(octaves)
-        self._pixels = np.empty(end + lanes.COUNT, np.uint8)  # rows are read in whole vectors
+        self._pixels = np.empty(end + shorts.COUNT, np.uint8)  # rows are read in whole vectors
         return np.ndarray((channels, self.height, self.width), np.uint8, self._pixels)
 
     def sample(
@@ -92,15 +90,31 @@ class Picture:
     def samples(self, places: Array, size: tuple[int, int], border: Border = "edge") -> Array:
         """`sample` for each row of `places`, which is a corner and then a step."""
         places = for_kernel(places, np.float64).reshape(-1, 4)
+        out = np.empty((len(places), self.channels, size[1], size[0]), np.uint8)
+        return self._sampled(places, np.array([(0, *size)]), border, out) if out.size else out
+
+    def side_by_side(
+        self, places: Array, frames: Indices, size: tuple[int, int], border: Border = "edge"
+    ) -> Planes:
+        """One image of `size` with the samples of all the `places` along its top, and black.
+
+        Each has a row of `frames`: its left edge, its width and its height.
+        """
+        places, frames = for_kernel(places, np.float64), for_kernel(frames, np.int64)
+        fit = (0 <= x < x + w <= size[0] and 0 < h <= size[1] for x, w, h in frames.tolist())
+        if places.shape != (len(frames), 4) or not all(fit):  # the kernel checks no bounds
+            raise ValueError("Each place needs a frame within the image.")
+        out = np.zeros((1, self.channels, size[1], size[0]), np.uint8)
+        planes: Planes = self._sampled(places, frames, border, out)[0]
+        return planes
+
+    def _sampled(self, places: Array, frames: Indices, border: Border, out: Array) -> Array:
         if self._unfilled:
             steps = np.abs(places[:, 2:]).min(axis=1)
             for octave in {octave_for(step, len(self._octaves)) for step in steps.tolist()}:
                 self._fill(octave)
-        shape = len(places), self.channels, size[1], size[0]
-        out = np.empty(math.prod(shape) + lanes.COUNT, np.uint8)  # written in whole vectors
-        reflect = border == "reflect"
-        _sample_each(self._pixels, self._octaves, places, reflect, self._plain, out, shape)
-        return np.ndarray(shape, np.uint8, out)
+        resample(self._pixels, self._octaves, places, frames, border == "reflect", self._plain, out)
+        return out
 
     def sample_turned(self, middle: Array, step: float, angle: float, out: Array) -> None:
         """Fill the planes `out` with what is around `middle`, so that `angle` becomes upright.
@@ -176,15 +190,6 @@ def _about_middles(
     return np.stack([turned.real, turned.imag], axis=-1)
 
 
-@inner_kernel
-def octave_for(step: float, octaves: int) -> int:
-    """The smallest halving that is fine enough."""
-    octave = 0
-    while step > 2 - OCTAVE_SLACK and octave < octaves - 1:
-        octave, step = octave + 1, step / 2
-    return octave
-
-
 @kernel
 def _split(rgb: Array, planes: Planes) -> bool:
     """Deal the channels into planes, and tell whether any pixel has colour."""
@@ -216,31 +221,3 @@ def _fill_octaves(pixels: Array, same: Array, octaves: Indices, channels: int) -
                 if width % 2:
                     out[columns - 1] = upper[width - 1] + lower[width - 1] + 1 >> 1
                 at += columns
-
-
-@kernel
-def _sample_each(
-    pixels: Array,
-    octaves: Indices,
-    places: Array,
-    reflect: bool,
-    round_once: bool,
-    out: Array,
-    shape: tuple[int, ...],
-) -> None:
-    _, channels, height, width = shape
-    for index in range(len(places)):  # in order, since a last vector spills into the next
-        x, y, step_x, step_y = places[index]
-        octave = octave_for(min(abs(step_x), abs(step_y)), len(octaves))
-        shrink = 1 / (1 << octave)
-        start, source_height, source_width = octaves[octave]
-        resample(
-            pixels[start:],
-            (channels, source_height, source_width),
-            (x * shrink, step_x * shrink),
-            (y * shrink, step_y * shrink),
-            reflect,
-            round_once,
-            out[index * channels * height * width :],
-            (width, height),
-        )

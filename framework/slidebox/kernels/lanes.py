@@ -28,33 +28,40 @@ _INTEGERS = ir.VectorType(ir.IntType(32), COUNT)
 _SHUFFLED_STRIDES = (1, 2, 3, 4, 6, 8)
 
 
-class _Vector(types.Type):  # type: ignore[misc]  # Numba has no types
+class Vector(types.Type):  # type: ignore[misc]  # Numba has no types
+    """For writing an `operation`: the Numba type of an LLVM vector."""
+
     def __init__(self, name: str, llvm: ir.VectorType) -> None:
         self.llvm = llvm
         super().__init__(name)
 
 
-@register_model(_Vector)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, vector: _Vector) -> None:
+    def __init__(self, manager: Any, vector: Vector) -> None:
         super().__init__(manager, vector, vector.llvm)
 
 
-LANES = _Vector("lanes", _FLOATS)
-MASK = _Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
+LANES = Vector("lanes", _FLOATS)
+MASK = Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
 operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
 
 
 def _as_lanes(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     """A number is spread over all the lanes."""
-    if isinstance(kind, _Vector):
+    if isinstance(kind, Vector):
         return value
-    number = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
+    return spread(builder, context.cast(builder, value, kind, types.float32), COUNT)
 
 
-def _lanewise(result: _Vector, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
+def spread(builder: Any, number: Any, count: int) -> Any:
+    """For writing an `operation`: an LLVM vector with the number in every lane."""
+    first = ir.VectorType(number.type, count)(None)
+    first = builder.insert_element(first, number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, count)(None))
+
+
+def _lanewise(result: Vector, kinds: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(signature.args, values, strict=True)
         return emit(builder, *(_as_lanes(context, builder, *pair) for pair in pairs))
@@ -76,6 +83,12 @@ def read(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: i
     vector = ir.VectorType(context.get_data_type(kind.dtype), count)
     address = _address(context, builder, kind, array, index, index.type(count))
     return builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+
+
+def write(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> None:
+    """The inverse of `read`."""
+    address = _address(context, builder, kind, array, index, index.type(vector.type.count))
+    builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
 
 
 def _load_every(context: Any, builder: Any, kind: Any, array: Any, index: Any, stride: int) -> Any:
@@ -133,13 +146,12 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """array.flat[index : index + COUNT] = value. For uint8, fractions are cut off."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = _address(context, builder, array, values[0], values[1], values[1].type(COUNT))
         stored = values[2]
         if array.dtype == types.uint8:
             stored = builder.trunc(
                 builder.fptosi(stored, _INTEGERS), ir.VectorType(ir.IntType(8), COUNT)
             )
-        builder.store(stored, builder.bitcast(address, stored.type.as_pointer()), align=1)
+        write(context, builder, array, values[0], values[1], stored)
 
     return (types.void(array, types.int64, LANES), generate) if _holds_lanes(array) else None
 
@@ -196,7 +208,7 @@ rounded = _function("arithmetic.fence")
 """The value as it is: a product that is not to be fused into the sum that follows."""
 
 
-def _define(symbols: tuple[Any, ...], result: _Vector, emit: Callable[..., Any]) -> None:
+def _define(symbols: tuple[Any, ...], result: Vector, emit: Callable[..., Any]) -> None:
     apply = operation(lambda _, left, right: _lanewise(result, (left, right), emit))
 
     def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures

@@ -1,17 +1,19 @@
 """Threads over kernels that release the GIL."""
 
+import math
 import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
+import numpy as np
+from threadpoolctl import LibController, ThreadpoolController
 
+from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
 Item = TypeVar("Item")
@@ -68,6 +70,9 @@ def shared_map(
     longest first: a helper stops after one that is too short to share.
     """
     helpers = min(thread_count(threads), len(items)) - 1
+    if helpers < 1:
+        with one_blas_thread:
+            return list(map(function, items))
     results: dict[int, Result] = {}
     waiting = deque(enumerate(items))
 
@@ -92,10 +97,27 @@ def shared_map(
             work(0)
         finally:
             waiting.clear()
-            wait(futures)
-    for future in futures:
-        future.result()
+            # A helper that has not woken yet is not waited for.
+            failures = [future.exception() for future in futures if not future.cancel()]
+    for failure in filter(None, failures):
+        raise failure
     return [results[index] for index in range(len(items))]
+
+
+def in_batches(
+    function: Callable[[Array], Array], rows: Array, sizes: tuple[int, int], threads: int | None
+) -> Array:
+    """`function` of the rows, in equal batches whose size is between the two `sizes` if it can be.
+
+    The least is what makes a thread worth waking, and the most bounds memory. Batches come in
+    pairs, and are the same for any number of threads, since a matrix product may depend on them.
+    """
+    least, most = sizes
+    if len(rows) < 2 * least:
+        return shared_map(function, [rows], 1)[0]
+    size = math.ceil(len(rows) / (2 * math.ceil(len(rows) / (2 * most))))
+    batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+    return np.concatenate(shared_map(function, batches, threads))
 
 
 @cache
@@ -105,10 +127,10 @@ def _helpers() -> ThreadPoolExecutor:
 
 
 @cache
-def _native_pools() -> ThreadpoolController:
+def _blas_libraries() -> list[LibController]:
     import scipy.linalg  # noqa: F401  (brings a BLAS of its own, which must be seen here)
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
 class _OneBlasThread:
@@ -123,19 +145,22 @@ class _OneBlasThread:
     def reset(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._restore = ExitStack()
+        self._before: list[tuple[LibController, int]] = []
 
     def __enter__(self) -> None:
         with self._lock:
             if self._holders == 0:
-                self._restore.enter_context(_native_pools().limit(limits=1, user_api="blas"))
+                self._before = [(blas, blas.get_num_threads()) for blas in _blas_libraries()]
+                for blas, _ in self._before:
+                    blas.set_num_threads(1)
             self._holders += 1
 
     def __exit__(self, *error: object) -> None:
         with self._lock:
             self._holders -= 1
             if self._holders == 0:
-                self._restore.close()
+                for blas, threads in self._before:
+                    blas.set_num_threads(threads)
 
 
 one_blas_thread = _OneBlasThread()

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from slidebox.images.picture import LEAST_OCTAVE_SIDE, OCTAVE_SLACK, Border, TurnedImage, octave_for
+from slidebox.images.picture import LEAST_OCTAVE_SIDE, Border, TurnedImage
+from slidebox.kernels.resample import OCTAVE_SLACK, octave_for
 from slidebox.support.arrays import Array
 from slidebox.tracing.graph import constant, op
 

@@ -11,6 +11,7 @@ from slidebox import (
     Array,
     Features,
     Floats,
+    Indices,
     Rows,
     Scorer,
     SlideboxError,
@@ -18,7 +19,7 @@ from slidebox import (
     kernel,
     lanes,
 )
-from slidebox.components import Addressed, stored_array
+from slidebox.components import Addressed, Subset, stored_array
 from slidebox.kernels import Lanes
 from slidebox.tracing import op
 
@@ -68,14 +69,14 @@ class Forest(Scorer):
             raise ValueError(f"These trees read {self.width} features, not {features.width}.")
         if not len(features):
             return np.empty(0, np.float32)
-        if (table := features.addressed()) is None:
+        whole = features.whole if isinstance(features, Subset) else features
+        if (table := whole.addressed()) is None:
             return np.concatenate([self.score(Rows(batch)) for batch in features.batches()])
-        columns = max(table.columns, lanes.COUNT)
-        if table.columns < columns:  # room for a whole vector
-            table = table._replace(values=np.append(table.values, np.zeros(columns, np.float32)))
-        scores = np.empty((table.rows, columns), np.float32)
-        _score(table, self.features, self.values, self._bars, scores)
-        return scores[:, : table.columns].reshape(-1)
+        if table.columns < lanes.COUNT:  # room for a whole vector
+            spare = np.zeros(lanes.COUNT, np.float32)
+            table = table._replace(values=np.append(table.values, spare))
+        windows = features.indices if isinstance(features, Subset) else np.arange(len(features))
+        return _score(table, windows, self.features, self.values, self._bars)
 
     def to_onnx(self, features: Features) -> Floats:
         if isinstance(features, Rows) or not (table := features.addressed()):
@@ -165,10 +166,18 @@ def _cascade(
 
 
 @kernel
-def _score(table: Addressed, features: Array, values: Floats, bars: Floats, out: Floats) -> None:
-    width = out.shape[1]
-    for row in range(table.rows):
-        for start in range(0, table.columns, lanes.COUNT):
-            column = min(start, width - lanes.COUNT)  # the last vector overlaps the one before
-            scores = _cascade(table, row, column, features, values, bars)
-            lanes.store(out, row * width + column, scores)
+def _score(
+    table: Addressed, windows: Indices, features: Array, values: Floats, bars: Floats
+) -> Floats:
+    scores, vector = np.empty(len(windows), np.float32), np.empty(lanes.COUNT, np.float32)
+    first = end = 0
+    for index in range(len(windows)):
+        if not first <= windows[index] < end:
+            row, column = divmod(windows[index], table.columns)
+            # The last vector of a row overlaps the one before.
+            column = max(min(column, table.columns - lanes.COUNT), 0)
+            first = row * table.columns + column
+            end = first + min(lanes.COUNT, table.columns)
+            lanes.store(vector, 0, _cascade(table, row, column, features, values, bars))
+        scores[index] = vector[windows[index] - first]
+    return scores

@@ -32,6 +32,7 @@ class SquareCells(CellDescriptor):
     """A descriptor whose window is a whole number of cells, side by side."""
 
     cell: int
+    call_cost = 6000
 
     def check(self, pipeline: Pipeline) -> None:
         require_fit(pipeline.window, self.cell, self.cell)

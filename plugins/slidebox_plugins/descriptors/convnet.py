@@ -52,6 +52,7 @@ class Convnet(ConvnetComponent, Descriptor):
     """
 
     name = "convnet"
+    call_cost = 4000
     example: ClassVar[dict[str, Any]] = {"steps": 4, "examples": 100}
 
     context: int = parameter(

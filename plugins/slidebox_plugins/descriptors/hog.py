@@ -26,6 +26,7 @@ class Hog(GradientDescriptor, CellDescriptor):
     """
 
     name = "hog"
+    call_cost = 6000
 
     cell: int = parameter(8, "A cell's side in pixels; suits the window.", at_least=2, at_most=64)
     block: int = parameter(2, "A block's side in cells.", at_least=1, at_most=6)

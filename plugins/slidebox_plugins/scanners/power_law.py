@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from slidebox import Array, Floats, Picture, SlideboxError, inner_kernel, kernel, lanes
+from slidebox import Array, Floats, Indices, Picture, SlideboxError, inner_kernel, kernel, lanes
 from slidebox.components import CellDescriptor
 from slidebox.images import Border
 from slidebox.tracing import op
+from slidebox_plugins.scanners.sheets import Sheet
 
 BAND = 1 << 21
 """Pixels that are described at a time."""
@@ -70,22 +71,19 @@ class ExactCells:
             corner = left / scale, (top + row * pitch) / scale
             yield columns, (corner, (1 / scale, 1 / scale), size)
 
-    def resampled(
-        self, scale: float, corner: tuple[float, float], size: tuple[int, int], exponents: Array
-    ) -> Floats:
-        """What `descriptor.cells` gives for `size` pixels from `corner`, both at `scale`."""
-        pitch, inset, ratio = self._pitch, self._inset, self.scale / scale
+    def resampled(self, sheet: Sheet, exponents: Array) -> Floats:
+        """What `descriptor.cells` gives for the pixels of the sheet."""
         if len(exponents) not in (0, channels := self.cells.shape[-3]):
             raise SlideboxError(f"scanner.exponents must have {channels} values, or none.")
-        x = ((corner[0] + inset) * ratio + self._lead[0]) / pitch
-        y = ((corner[1] + inset) * ratio + self._lead[1]) / pitch
-        columns, rows = int(size[0] - 2 * inset) // pitch + 1, int(size[1] - 2 * inset) // pitch + 1
-        return self._between(x, y, ratio, rows, columns, exponents)
+        # The middle of each tile's first cell, and the step, in these cells.
+        steps = self.scale * sheet.places[:, 2:]
+        middles = self.scale * sheet.places[:, :2] + self._inset * steps + self._lead
+        places = np.concatenate([middles / self._pitch, steps], axis=1)
+        frame = round(2 * self._inset) - self._pitch
+        return self._between(places, (sheet.frames - (0, frame, frame)) // self._pitch, exponents)
 
-    def _between(
-        self, x: float, y: float, step: float, rows: int, columns: int, exponents: Array
-    ) -> Floats:
-        return _resample(self.cells, x, y, step, rows, columns, exponents)
+    def _between(self, places: Array, frames: Indices, exponents: Array) -> Floats:
+        return resample_cells(self.cells, places, frames, exponents)
 
 
 class TracedCells(ExactCells):
@@ -95,9 +93,8 @@ class TracedCells(ExactCells):
         images = [self.picture.sample(*place, self.border) for _, place in self._bands()]
         return np.concatenate(list(map(self.descriptor.cells_to_onnx, images)), axis=2)
 
-    def _between(
-        self, x: float, y: float, step: float, rows: int, columns: int, exponents: Array
-    ) -> Floats:
+    def _between(self, places: Array, frames: Indices, exponents: Array) -> Floats:
+        ((x, y, step, _),), ((_, columns, rows),) = places.tolist(), frames.tolist()
         cells = self.cells * (step ** -exponents[:, None, None] if len(exponents) else 1.0)
         for axis, start, count in ((2, y, rows), (3, x, columns)):
             taps = [_neighbours(start + i * step, cells.shape[axis]) for i in range(count)]
@@ -133,52 +130,59 @@ def _neighbours(position: float, length: int) -> tuple[int, int, float]:
 
 
 @kernel
-def _bands(start: float, step: float, count: int, length: int) -> tuple[Array, Array, Floats]:
+def resample_cells(cells: Floats, places: Array, frames: Indices, exponents: Array) -> Floats:
+    """As `Picture.side_by_side`, and corrected by the power law. Spare columns follow."""
+    channels, height, width = cells.shape
+    pitch = frames[-1, 0] + frames[-1, 1] + lanes.COUNT  # a row's last vector spills
+    out = np.zeros((channels, frames[0, 2], pitch), np.float32)
+    for index in range(len(places)):
+        x, y, step = places[index, 0], places[index, 1], places[index, 2]
+        start, columns, rows = frames[index, 0], frames[index, 1], frames[index, 2]
+        vectors, shifts = -(-columns // lanes.COUNT), int(lanes.COUNT * max(step, 1)) + 3
+        spans = np.empty((vectors, 2), np.int64)
+        weights = np.zeros((vectors, shifts, lanes.COUNT), np.float32)
+        _plan_row(x, step, columns, width, spans, weights)
+        left = _neighbours(x, width)[0]
+        span = _neighbours(x + (columns - 1) * step, width)[1] + 1 - left
+        # Shifted vectors start before a row and end after it, where their weights are zero.
+        blended = np.zeros(rows * span + 4 * lanes.COUNT + shifts, np.float32)
+        for channel in range(channels):
+            gain = step ** -exponents[channel] if len(exponents) else 1.0
+            for row in range(rows):
+                before, after, share = _neighbours(y + row * step, height)
+                upper, lower = cells[channel, before, left:], cells[channel, after, left:]
+                _blend(upper, lower, share, gain, blended[lanes.COUNT + row * span :], span)
+            for vector in range(vectors):
+                corner = channel * out.shape[1] * pitch + start + vector * lanes.COUNT
+                for row in range(rows):
+                    at, total = lanes.COUNT + row * span + spans[vector, 0] - left, lanes.full(0)
+                    for shift in range(spans[vector, 1]):
+                        weight = lanes.load(weights, (vector * shifts + shift) * lanes.COUNT)
+                        total += weight * lanes.load(blended, at + shift)
+                    lanes.store(out, corner + row * pitch, total)
+    return out
+
+
+@inner_kernel
+def _plan_row(
+    start: float, step: float, count: int, length: int, spans: Indices, weights: Floats
+) -> None:
     """Interpolation along a row, for each vector of results: as weights on shifted vectors.
 
-    With a step near 1, a few shifts cover all the lanes, and nothing has to be gathered.
+    With a step near 1, a few shifts cover all the lanes, and nothing has to be gathered. `spans`
+    gets the first shift of each, and their number.
     """
-    vectors = (count + lanes.COUNT - 1) // lanes.COUNT
-    firsts, used = np.full(vectors, length, np.int64), np.zeros(vectors, np.int64)
-    weights = np.zeros((vectors, int(lanes.COUNT * max(step, 1)) + 3, lanes.COUNT), np.float32)
-    for i in range(count):
-        vector, lane = divmod(i, lanes.COUNT)
-        firsts[vector] = min(firsts[vector], _neighbours(start + i * step, length)[0] - lane)
-    for i in range(count):
-        vector, lane = divmod(i, lanes.COUNT)
-        before, after, share = _neighbours(start + i * step, length)
-        weights[vector, before - lane - firsts[vector], lane] += 1 - share
-        weights[vector, after - lane - firsts[vector], lane] += share
-        used[vector] = max(used[vector], after - lane - firsts[vector] + 1)
-    return firsts, used, weights
-
-
-@kernel
-def _resample(
-    cells: Floats, x: float, y: float, step: float, rows: int, columns: int, exponents: Array
-) -> Floats:
-    """Bilinear, from the position (x, y) on, and corrected by the power law."""
-    channels, height, width = cells.shape
-    firsts, used, weights = _bands(x, step, columns, width)
-    left = max(firsts.min(), 0)
-    span = min((firsts + used).max() + lanes.COUNT, width) - left
-    # Shifted vectors start before a row and end after it, where their weights are zero.
-    blended = np.zeros(rows * span + 4 * lanes.COUNT + weights.shape[1], np.float32)
-    out = np.empty(channels * rows * columns + lanes.COUNT, np.float32)
-    for channel in range(channels):
-        gain = step ** -exponents[channel] if len(exponents) else 1.0
-        for row in range(rows):
-            before, after, share = _neighbours(y + row * step, height)
-            upper, lower = cells[channel, before, left:], cells[channel, after, left:]
-            _blend(upper, lower, share, gain, blended[lanes.COUNT + row * span :], span)
-        for row in range(rows):  # in order, since a row's last vector spills into the next
-            for vector in range(len(firsts)):
-                at, total = lanes.COUNT + row * span + firsts[vector] - left, lanes.full(0)
-                for shift in range(used[vector]):
-                    weight = lanes.load(weights, (vector * weights.shape[1] + shift) * lanes.COUNT)
-                    total += weight * lanes.load(blended, at + shift)
-                lanes.store(out, (channel * rows + row) * columns + vector * lanes.COUNT, total)
-    return out[: channels * rows * columns].reshape(channels, rows, columns)
+    for vector in range(len(spans)):
+        used, first, shifts = min(lanes.COUNT, count - vector * lanes.COUNT), length, 0
+        for lane in range(used):
+            position = start + (vector * lanes.COUNT + lane) * step
+            first = min(first, _neighbours(position, length)[0] - lane)
+        for lane in range(used):
+            before, after, share = _neighbours(start + (vector * lanes.COUNT + lane) * step, length)
+            weights[vector, before - lane - first, lane] += 1 - share
+            weights[vector, after - lane - first, lane] += share
+            shifts = max(shifts, after - lane - first + 1)
+        spans[vector, 0], spans[vector, 1] = first, shifts
 
 
 @inner_kernel
@@ -186,5 +190,10 @@ def _blend(
     upper: Floats, lower: Floats, share: float, gain: float, out: Floats, count: int
 ) -> None:
     first, second = np.float32(gain * (1 - share)), np.float32(gain * share)
-    for i in range(count):
-        out[i] = first * upper[i] + second * lower[i]
+    if count < lanes.COUNT:
+        for i in range(count):
+            out[i] = first * upper[i] + second * lower[i]
+        return
+    for start in range(0, count, lanes.COUNT):
+        i = min(start, count - lanes.COUNT)
+        lanes.store(out, i, first * lanes.load(upper, i) + second * lanes.load(lower, i))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any, Self, cast
 
 from attrs import evolve, frozen
@@ -118,8 +119,13 @@ class Pyramid(Scanner):
         return evolve(self, exponents=fit_exponents(pictures, descriptor))
 
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
-        picture = Picture(image, descriptor.uses_colour)
-        return PyramidScene(self, picture, window, descriptor, self._stride(window, descriptor))
+        return self.open_shared(image, partial(Picture, image), window, descriptor)
+
+    def open_shared(
+        self, image: Any, picture: Callable[[bool], Picture], window: Window, descriptor: Descriptor
+    ) -> Scene:
+        stride = self._stride(window, descriptor)
+        return PyramidScene(self, picture(descriptor.uses_colour), window, descriptor, stride)
 
     def to_onnx(
         self,

@@ -8,13 +8,13 @@ from attrs import frozen
 from slidebox import (
     Boxes,
     Indices,
-    Lattice,
     Windows,
 )
 from slidebox.boxes import sizes
 from slidebox.tracing import TracedDetections
 from slidebox_plugins.scanners.power_law import ExactCells, TracedCells
-from slidebox_plugins.scanners.pyramid_scene import Axis, PyramidScene
+from slidebox_plugins.scanners.pyramid_scene import PyramidScene
+from slidebox_plugins.scanners.sheets import Sheet
 
 
 @frozen(eq=False)
@@ -25,32 +25,22 @@ class TracedScene(PyramidScene):
 
     def hits(self, hits_in: Callable[[Windows], TracedDetections]) -> list[TracedDetections]:
         parts = [hits_in(region()) for region in self.regions(None, None)]
-        most = self._limits(None, None)[1]
+        most = self._search(None, None).limits()[1]
         return [each[sizes(each.boxes)[:, 1] <= most * (1 + 1e-4)] for each in parts]
 
-    def _describe(
-        self,
-        scale: float,
-        across: Axis,
-        down: Axis,
-        period: int,
-        exact: ExactCells | None,
-        most: float,
-    ) -> Windows:
-        descriptor, settings = self.descriptor, self.settings
-        lattice, margin = Lattice(self.window, period, across.count, down.count), descriptor.margin
-        (left, top), size = (across.start - margin, down.start - margin), lattice.extent(margin)
+    def _describe(self, sheet: Sheet, exact: ExactCells | None, most: float) -> Windows:
+        ((scale, across, down, _),), lattice = sheet.tiles, sheet.lattice
         if exact:
-            cells = exact.resampled(scale, (left, top), size, np.array(settings.exponents))
+            cells = exact.resampled(sheet, np.array(self.settings.exponents))
             features = exact.descriptor.windows_to_onnx(cells, lattice)
         else:
-            place = (left / scale, top / scale), (1 / scale, 1 / scale), size
-            image = self.picture.sample(*place, settings.border)
-            features = descriptor.to_onnx(image, lattice)
+            x, y, step, _ = sheet.places[0].tolist()
+            image = self.picture.sample((x, y), (step, step), sheet.size, self.settings.border)
+            features = self.descriptor.to_onnx(image, lattice)
 
         def boxes(indices: Indices) -> Boxes:
             places = np.column_stack([indices % across.count, indices // across.count])
-            corners = places * period + (across.start, down.start)
+            corners = places * lattice.stride + (across.start, down.start)
             return features.placed(indices, self._boxes(corners, scale))
 
         return Windows(features, boxes)

@@ -22,9 +22,9 @@ from slidebox.components import (
     PlattScaling,
     ScannedImage,
     StageData,
+    in_batches,
     learned,
     ordered_map,
-    shared_map,
     stored_array,
 )
 from slidebox.tracing import TracedDetections, TracedPicture
@@ -146,7 +146,7 @@ class Convnet(ConvnetComponent, Stage):
         return Task(window=self.window, field=self.window.size)
 
     def _judged(self, boxes: Boxes, scanned: ScannedImage) -> tuple[Boxes, Array]:
-        picture = scanned.picture if self.colour else Picture(scanned.image, colour=False)
+        picture = scanned.picture_in(self.colour)
 
         def twice(boxes: Boxes) -> Array:
             boxes, scores = self._look(picture, boxes, mirror=False)
@@ -158,8 +158,7 @@ class Convnet(ConvnetComponent, Stage):
                 )
             return np.column_stack([boxes, scores])
 
-        batches = [boxes[start : start + BATCH] for start in range(0, len(boxes), BATCH)]
-        table = np.vstack(shared_map(twice, batches, scanned.threads))
+        table = in_batches(twice, boxes, (4, BATCH), scanned.threads)
         return table[:, :4], table[:, 4]
 
     def _look(

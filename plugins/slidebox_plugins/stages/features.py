@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Self
 
-import numpy as np
 from attrs import evolve, frozen
 
 from slidebox import (
@@ -19,10 +18,10 @@ from slidebox import (
     Window,
     parameter,
 )
-from slidebox.components import ParameterError, ScannedImage, StageData, pipeline_around, shared_map
+from slidebox.components import ParameterError, ScannedImage, StageData, in_batches, pipeline_around
 from slidebox.tracing import TracedPicture
 
-BATCH = 48
+BATCH = 3, 48
 
 
 @frozen(kw_only=True)
@@ -60,9 +59,7 @@ class FeatureStage(Stage):
     ) -> Array:
         """`function` of the boxes' rows, in batches that bound memory and that threads share."""
         scene = self.scene(scanned)
-        batches = [boxes[start : start + BATCH] for start in range(0, len(boxes), BATCH)]
-        results = shared_map(lambda batch: function(scene.rows(batch)), batches, scanned.threads)
-        return np.concatenate(results)
+        return in_batches(lambda some: function(scene.rows(some)), boxes, BATCH, scanned.threads)
 
     def traced_rows(self, boxes: Boxes, picture: TracedPicture, scan: Pipeline) -> Floats:
         """The rows of traced boxes."""

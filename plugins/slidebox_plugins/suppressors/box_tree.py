@@ -7,6 +7,8 @@ import numpy as np
 from slidebox import Boxes, Indices, inner_kernel, kernel
 
 LEAF = 16
+FEW = 128
+"""So many boxes are searched in any order in less time than it takes to sort them."""
 
 
 class BoxTree(NamedTuple):
@@ -20,6 +22,8 @@ class BoxTree(NamedTuple):
 
     @classmethod
     def of(cls, boxes: Boxes) -> "BoxTree":
+        if len(boxes) <= FEW:
+            return cls(boxes, np.arange(len(boxes)), _bounds(boxes))
         order = _z_curve(boxes).argsort()
         ordered = boxes.take(order, axis=0)
         return cls(ordered, order, _bounds(ordered))

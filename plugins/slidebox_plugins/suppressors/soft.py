@@ -1,6 +1,5 @@
 """Suppression that lowers a score where it cannot be sure."""
 
-import numpy as np
 from attrs import evolve, frozen
 
 from slidebox import Array, Boxes, Suppressor, best_first, parameter
@@ -31,9 +30,10 @@ class Soft(Suppressor):
         distinct = best_of(boxes, scores, boxes, boxes, BY_UNION, self.duplicate)
         boxes, scores = boxes[distinct], scores[distinct]
         clear = best_of(boxes, scores, boxes, boxes, BY_SMALLER, self.overlap)
-        scores = np.where(np.isin(np.arange(len(scores)), clear), scores, scores - self.penalty)
-        order = best_first(boxes, scores)
-        return boxes[order], scores[order]
+        lowered = scores - self.penalty
+        lowered[clear] = scores[clear]
+        order = best_first(boxes, lowered)
+        return boxes[order], lowered[order]
 
     def to_onnx(self, found: TracedDetections) -> TracedDetections:
         found = traced.distinct(found, self.duplicate)

@@ -1,6 +1,13 @@
+import os
+import platform
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 from slidebox import Picture
@@ -16,6 +23,42 @@ def test_resampling_equals_opencv(pixels, size):
     step = 120 / size[0]
     ours = Picture(pixels).sample((0, 0), (step, step), size)
     assert np.abs(ours.astype(int) - planes_of(cv2.resize(pixels, size))).max() <= 2
+
+
+def blended(values, start, step, count):
+    """Along the last axis, in 256ths."""
+    places = np.floor((start + (np.arange(count) + 0.5) * step - 0.5) * 256 + 0.5001).astype(int)
+    before, share = np.divmod(places.clip(0, 256 * (values.shape[-1] - 1)), 256)
+    return values[..., before] * (256 - share) + values[..., before + (share > 0)] * share
+
+
+@given(st.floats(-20, 140), st.floats(-1.99, 1.99), st.integers(1, 70), st.booleans())
+def test_resampling_equals_the_formula(start, step, width, plain):
+    step *= 2 if plain else 1  # it has no halvings
+    noise = np.random.default_rng(0).choice([0, 1, 77, 254, 255], (30, 120, 3))
+    down = blended(noise.T, 2.3, step, 11).swapaxes(1, 2)
+    total = blended(down if plain else (down + 128) // 256 * 256, start, step, width)
+    picture = Picture(noise.astype(np.uint8), plain=plain)
+    ours = picture.sample((start, 2.3), (step, step), (width, 11))
+    np.testing.assert_array_equal(ours, (total + 2**15) >> 16)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="this is an x86 feature")
+def test_so_it_does_on_a_processor_that_cannot_shuffle_bytes(tmp_path):
+    settings = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2"}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "equals_the_formula"]
+    subprocess.run(command, env=os.environ | settings | {"NUMBA_CACHE_DIR": tmp_path}, check=True)
+
+
+def test_samples_side_by_side():
+    picture, places = Picture(RGB), np.array([[3, 4, 1.2, 1.2], [50, 0, -2.5, 2.5]])
+    expected = np.zeros((3, 20, 50), np.uint8)
+    expected[:, :, :21] = picture.samples(places[0], (21, 20))[0]
+    expected[:, :9, 33:] = picture.samples(places[1], (17, 9))[0]
+    frames = np.array([[0, 21, 20], [33, 17, 9]])
+    np.testing.assert_array_equal(picture.side_by_side(places, frames, (50, 20)), expected)
+    with pytest.raises(ValueError, match="a frame within the image"):
+        picture.side_by_side(places, frames, (49, 20))
 
 
 def test_shrinking_averages_rather_than_skips():

@@ -34,9 +34,9 @@ def test_resampling_equals_scipy(x, y, step, width, columns):
         step**-power * map_coordinates(c, where, order=1, mode="nearest")
         for c, power in zip(cells, powers, strict=True)
     ]
-    np.testing.assert_allclose(
-        power_law._resample(cells, x, y, step, 5, columns, powers), expected, atol=1e-5
-    )
+    places, frames = np.array([[x, y, step, step]]), np.array([[0, columns, 5]])
+    ours = power_law.resample_cells(cells, places, frames, powers)[:, :, :columns]
+    np.testing.assert_allclose(ours, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("descriptor", ["channels", "hog", "fhog"])

@@ -4,7 +4,7 @@ import pytest
 import slidebox
 from slidebox import load_spec
 from slidebox.boxes import centres, sizes
-from slidebox_plugins.scanners import pyramid_scene
+from slidebox_plugins.scanners import pyramid_plan, pyramid_scene
 from toys import UNTRAINED_DESCRIPTORS, photo
 
 IMAGE = photo(150, 110)
@@ -41,11 +41,42 @@ def test_any_stride_gives_each_position_once(stride):
 
 def test_tiles_change_nothing(monkeypatch):
     _, boxes, scanned = scan(scale_step=1.5)
-    monkeypatch.setattr(pyramid_scene, "TILE", (20, 30))
+    monkeypatch.setattr(pyramid_plan, "TILE", (20, 30))
+    monkeypatch.setattr(pyramid_scene, "plan", pyramid_plan.plan.__wrapped__)
     _, tiled_boxes, tiled = scan(scale_step=1.5)
     order, tiled_order = np.lexsort(boxes.T), np.lexsort(tiled_boxes.T)
     np.testing.assert_array_equal(tiled_boxes[tiled_order], boxes[order])
     np.testing.assert_allclose(tiled[tiled_order], scanned[order], atol=1e-5)
+
+
+def contents(regions):
+    windows = [region() for region in regions]
+    weights = np.random.default_rng(0).normal(size=windows[0].features.width).astype(np.float32)
+    parts = [
+        (w.boxes(np.arange(len(w.features))), w.features.matrix(), w.features.dot(weights))
+        for w in windows
+    ]
+    return [np.concatenate(each) for each in zip(*parts, strict=True)]
+
+
+@pytest.mark.parametrize("descriptor", ["hog", "fhog", "channels"])
+@pytest.mark.parametrize("settings", [{}, {"stride": 6}, {"max_size": 60}, {"exact_every": 4}])
+def test_levels_that_share_a_sheet_give_the_same_windows(descriptor, settings):
+    scene = scan(descriptor, scale_step=1.15, **settings)[0]
+    plain, packed = scene.regions(None, None), scene.packed_regions(None, None, 1)
+    assert len(packed) < len(plain)
+    plain, packed = contents(plain), contents(packed)
+    for ours, expected in zip(packed, plain, strict=True):
+        order, plain_order = np.lexsort(packed[0].T), np.lexsort(plain[0].T)
+        np.testing.assert_allclose(ours[order], expected[plain_order], atol=1e-4)
+
+
+def test_a_level_that_is_cut_up_for_threads_gives_the_very_same_windows_in_order():
+    scene = scan(scales=[3, 0.5], stride=8)[0]
+    one, three = (scene.packed_regions(None, None, threads) for threads in (1, 3))
+    assert len(three) > len(one)
+    for ours, expected in zip(contents(three), contents(one), strict=True):
+        np.testing.assert_array_equal(ours, expected)
 
 
 def test_scales_and_sizes():
