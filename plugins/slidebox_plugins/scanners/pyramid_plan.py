@@ -35,6 +35,7 @@ class Search(NamedTuple):
     stride: int
     step: int
     margin: int
+    exact_every: int
     min_size: float | None
     max_size: float | None
     most_windows: float
@@ -120,7 +121,7 @@ class Plan(NamedTuple):
 @lru_cache(32)
 def plan(search: Search, call_cost: int, threads: int) -> Plan:
     """With a `call_cost`, small levels share a sheet and a large one is cut up for the threads."""
-    levels, every = list(search.levels()), search.settings.exact_every
+    levels, every = list(search.levels()), search.exact_every
     exact = levels[::every] if every > 1 else []
     tiles = [
         Tile(scale, x, y, min((index + (every - 1) // 2) // every, len(exact) - 1))

@@ -56,7 +56,8 @@ class PyramidScene(Scene):
 
     def _search(self, min_size: float | None, max_size: float | None) -> Search:
         size = self.picture.width, self.picture.height
-        spacing = self.stride, self.descriptor.step, self.descriptor.margin
+        every = self.settings.exact_every if isinstance(self.descriptor, CellDescriptor) else 1
+        spacing = self.stride, self.descriptor.step, self.descriptor.margin, every
         limits = min_size and float(min_size), max_size and float(max_size), MAX_WINDOWS.value
         return Search(self.settings, self.window, size, *spacing, *limits)
 
