@@ -61,7 +61,7 @@ def test_each_name_stands_in_one_place():
 
 
 def test_each_class_and_function_has_a_docstring():
-    values = [(name, getattr(value, "py_func", value)) for name, value in public_names()]
+    values = [(name, getattr(value, "__wrapped__", value)) for name, value in public_names()]
     ours = [pair for pair in values if inspect.isclass(pair[1]) or inspect.isfunction(pair[1])]
     assert len(ours) > 100 and not [name for name, value in ours if not value.__doc__]
 

@@ -1,67 +1,77 @@
 """Machine code on disk, which is used only if it is whole and of the present source."""
 
 import hashlib
+import inspect
+import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache
-from numba.core.serialize import dumps
-
-from slidebox.kernels.dependencies import checksum
+from slidebox.kernels.dependencies import checksum, variant
+from slidebox.kernels.linker import MachineCode
 from slidebox.support.errors import SlideboxError
-from slidebox.support.outputs import digest, write_whole
+from slidebox.support.outputs import digest, require_writable, write_whole
+from slidebox.support.progress import log
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
-class KernelCache(FunctionCache):  # type: ignore[misc]  # Numba has no types
-    """Numba's cache, in its usual folders, with other files.
+class CacheFile:
+    """Of one kernel, for one processor and such arguments: a checksum, then the pickled code."""
 
-    Numba writes an index and then the code, so a full disk leaves a new index that points to old
-    code. Here one file holds a signature's code and all that vouches for it.
-    """
+    _explained = False
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _Files(function, Path(self.cache_path), self._impl.filename_base)
+    def __init__(self, function: Callable[..., Any], types: Hashable) -> None:
+        source = Path(inspect.getfile(function)).absolute()
+        name = f"{source.stem}.{function.__name__.strip('<>')}.{variant(function, types)}.kernel"
+        self._paths = [folder / name for folder in _folders(source)]
+        self._dependencies = checksum(function, types)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(OSError, ImportError, AttributeError):  # no file, or a type in it has moved
-            return super().load_overload(signature, context)
+    def read(self) -> MachineCode | None:
+        for path in self._paths:
+            with suppress(OSError):
+                content = path.read_bytes()
+                stated, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
+                if stated == self._checksum(pickled):
+                    return MachineCode(*pickle.loads(pickled))
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError, SlideboxError):  # the next process will compile it again
-            super().save_overload(signature, compiled)
+    def write(self, code: MachineCode) -> None:
+        """If no folder takes it, the next process will compile it again."""
+        with suppress(SlideboxError, pickle.PicklingError, AttributeError):  # or a local class
+            if path := self._writable():
+                pickled = pickle.dumps(tuple(code))
+                write_whole({path: self._checksum(pickled) + pickled})
 
+    def explain_wait(self) -> None:
+        """Once in a process."""
+        if not CacheFile._explained:
+            CacheFile._explained = True
+            outlook = "Later runs reuse them."
+            if not self._writable():
+                outlook = "To keep them, set NUMBA_CACHE_DIR to a writable folder."
+            log.info("Compiling kernels for this processor. %s", outlook)
 
-class _Files:
-    """One for each signature and processor: a checksum, and then the pickled code."""
-
-    def __init__(self, function: Callable[..., Any], folder: Path, stem: str) -> None:
-        self._function, self._folder, self._stem = function, folder, stem
-
-    def load(self, key: Any) -> Any:
-        content = self._path(key).read_bytes()
-        stated, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
-        if stated != self._checksum(pickled):
-            return None
-        stored_key, code = pickle.loads(pickled)
-        return code if stored_key == key else None
-
-    def save(self, key: Any, code: Any) -> None:
-        pickled = dumps((key, code))
-        write_whole({self._path(key): self._checksum(pickled) + pickled})
-
-    def flush(self) -> None:
-        """Numba calls this before it recompiles. The checksums already tell what is stale."""
+    def _writable(self) -> Path | None:
+        for path in self._paths:
+            with suppress(SlideboxError):
+                require_writable(path.parent)
+                return path
+        return None
 
     def _checksum(self, pickled: bytes) -> bytes:
-        # At a call, not at import: that keeps start-up quick, and by then all names are bound.
-        return hashlib.sha256(checksum(self._function) + pickled).digest()
+        return hashlib.sha256(self._dependencies + pickled).digest()
 
-    def _path(self, key: Any) -> Path:
-        return self._folder / f"{self._stem}.{digest(repr(key).encode())[:12]}.nbc"
+
+def _folders(source: Path) -> list[Path]:
+    """Beside the source or in NUMBA_CACHE_DIR, which may be read-only; then the user's own."""
+    own = f"{source.parent.name}-{digest(os.fsencode(source.parent))[:12]}"
+    folders = [source.with_name("__pycache__")] if source.is_file() else []  # not from a prompt
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        folders = [Path(chosen, own)]
+    with suppress(RuntimeError):  # a container's user may have no home
+        caches = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folders.append(Path(caches, "slidebox", own))
+    return folders

@@ -7,28 +7,47 @@ calls, and freezes the constants that they read, wherever those come from.
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from enum import Enum
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import llvmlite
-import numba
 import numpy as np
-from numba.core.typing.templates import builtin_registry
+
+from slidebox.kernels.processor import TARGET
 
 LIBRARIES = {"llvmlite", "numba", "numpy", "scipy", *sys.stdlib_module_names}
 """Their code is not followed."""
+VECTORS = "slidebox.kernels.lanes.", "slidebox.kernels.shorts."
+"""Nor are these, which would import Numba. Their files count for every kernel."""
 
 
-def checksum(function: Callable[..., Any]) -> bytes:
-    versions = sys.version, llvmlite.__version__, numba.__version__, np.__version__
-    settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
-    # No kernel names the compile options, or the operators that lanes.py defines.
-    always = [_file_checksum(str(Path(__file__).with_name(n))) for n in ("jit.py", "lanes.py")]
-    parts = [versions, settings, always, *_describe(function, (), set())]
+def checksum(function: Callable[..., Any], types: Hashable) -> bytes:
+    return _hashed(_surroundings(), TARGET, *_describe((function, types), (), set()))
+
+
+def variant(function: Callable[..., Any], types: Hashable) -> str:
+    """Tells apart the versions of a kernel that may be in use side by side."""
+    closure = [cell.cell_contents for cell in function.__closure__ or ()]
+    described = _describe((function.__qualname__, closure, types), (), set())
+    return _hashed(sys.implementation.cache_tag, TARGET, *described).hex()[:12]
+
+
+@cache
+def _surroundings() -> bytes:
+    """What no kernel names: the libraries, how it is compiled, and the operators of lanes."""
+    here = Path(__file__).parent
+    files = [here / name for name in ("cache.py", "compiler.py", "jit.py", "linker.py")]
+    files += [*sorted(here.glob("*/*.py")), Path(".numba_config.yaml")]
+    versions = sys.version, llvmlite.__version__, version("numba"), np.__version__
+    return _hashed(versions, [_file_checksum(str(file)) for file in files])
+
+
+def _hashed(*parts: object) -> bytes:
     return hashlib.sha256(repr(parts).encode()).digest()
 
 
@@ -60,10 +79,10 @@ def _describe(value: Any, names: tuple[str, ...], seen: set[Any]) -> Iterator[ob
         yield value.dtype.descr, value.shape, hashlib.sha256(value.tobytes()).digest()
     elif isinstance(value, int | float | complex | str | bytes | Enum | slice | range | None):
         yield value
-    elif isinstance(value, np.generic | np.dtype | np.ufunc | numba.types.Type):
+    elif isinstance(value, np.generic | np.dtype | np.ufunc) or _is_numba_type(value):
         yield str(value), type(value).__name__
     else:
-        # What Numba's decorators make holds the function that they were given.
+        # What a decorator makes holds the function that they were given.
         yield type(value).__name__, getattr(value, "__name__", None)
         if inner := getattr(value, "__wrapped__", None):
             yield from _describe(inner, names, seen)
@@ -79,14 +98,25 @@ def _describe_function(function: FunctionType, seen: set[Any]) -> Iterator[objec
     yield _file_checksum(inspect.getfile(function))
     names = tuple(_names(function.__code__))
     closure = [cell.cell_contents for cell in function.__closure__ or ()]
-    overloads = [
-        each._overload_func
-        for each in builtin_registry.functions
-        if getattr(each, "key", None) is function and hasattr(each, "_overload_func")
-    ]
     read = {name: function.__globals__[name] for name in names if name in function.__globals__}
-    parts = function.__code__, function.__defaults__, read, closure, overloads
+    parts = function.__code__, function.__defaults__, read, closure, _overloads(function)
     yield from _describe(parts, names, seen)
+
+
+def _is_numba_type(value: Any) -> bool:
+    return any(base.__module__ == "numba.core.types.abstract" for base in type(value).__mro__)
+
+
+def _overloads(function: FunctionType) -> list[FunctionType]:
+    """What Numba compiles in the function's place. Whoever said so has imported Numba."""
+    templates = sys.modules.get("numba.core.typing.templates")
+    return [
+        each._overload_func
+        for each in (templates.builtin_registry.functions if templates else ())
+        if getattr(each, "key", None) is function
+        and hasattr(each, "_overload_func")
+        and _is_followed(each._overload_func.__module__)
+    ]
 
 
 def _names(code: CodeType) -> Iterator[str]:
@@ -103,7 +133,8 @@ def _attributes(module: ModuleType, names: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _is_followed(module: str | None) -> bool:
-    return (module or "").partition(".")[0] not in LIBRARIES
+    name = module or ""
+    return name.partition(".")[0] not in LIBRARIES and not f"{name}.".startswith(VECTORS)
 
 
 @cache

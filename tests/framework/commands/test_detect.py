@@ -59,10 +59,11 @@ def test_drawings_get_names_of_their_own_and_replace_no_input(cli, model, folder
 
 @pytest.mark.parametrize(
     ("command", "unwanted"),
-    [("--help", {"numpy", "numba"}), ("detect", {"sklearn", "matplotlib", "dask"})],
+    [("--help", {"numpy", "numba"}), ("detect", {"sklearn", "matplotlib", "dask", "numba"})],
 )
 def test_commands_import_only_what_they_need(model, folder, command, unwanted):
     arguments = [sys.executable, "-X", "importtime", "-m", "slidebox", command, model, folder]
+    subprocess.run(arguments, capture_output=True, check=True)  # compiles, if no test has yet
     errors = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in errors.splitlines()}
     assert "typer" in imported and not imported & unwanted

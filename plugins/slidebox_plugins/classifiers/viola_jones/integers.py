@@ -3,7 +3,6 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
 
 from slidebox import lanes
 
@@ -13,6 +12,7 @@ _INTEGERS = ir.VectorType(ir.IntType(32), lanes.COUNT)
 @lanes.operation
 def rectangle_sum(_: Any, table: Any, at: Any, corners: Any) -> Any:
     """The sums between four corners of an integral image, for the windows from `at` on."""
+    from numba import types
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         first, second, third, fourth = (
@@ -30,6 +30,7 @@ def rectangle_sum(_: Any, table: Any, at: Any, corners: Any) -> Any:
 @lanes.operation
 def in_subset(_: Any, subsets: Any, node: Any, codes: Any) -> Any:
     """Whether the bit of each code, from 0 to 255, is set in the eight words `subsets[node]`."""
+    from numba import types
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         first = builder.mul(values[1], values[1].type(8))
@@ -50,8 +51,15 @@ def in_subset(_: Any, subsets: Any, node: Any, codes: Any) -> Any:
 @lanes.operation
 def as_bits(_: Any, mask: Any) -> Any:
     """A comparison as a number, with the first lane in the lowest bit."""
+    from numba import types
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(lanes.COUNT)), ir.IntType(64))
 
     return types.int64(lanes.MASK), generate
+
+
+@lanes.operation
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(0))

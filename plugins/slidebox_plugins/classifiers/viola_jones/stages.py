@@ -8,11 +8,15 @@ applied to a batch of vectors, so that its corners and weights stay in registers
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
 from slidebox.kernels import Lanes, scratch
-from slidebox_plugins.classifiers.viola_jones.integers import as_bits, in_subset, rectangle_sum
+from slidebox_plugins.classifiers.viola_jones.integers import (
+    as_bits,
+    in_subset,
+    rectangle_sum,
+    trailing_zeros,
+)
 from slidebox_plugins.classifiers.viola_jones.integrals import contrast_scales, integrals
 
 BATCH = 32

@@ -1,19 +1,14 @@
-"""`COUNT` unsigned 16-bit integers as one value, for exact arithmetic on bytes.
+"""What kernels can do with shorts. Use each as `shorts.NAME`, which imports this file late."""
 
-A value is one register of AVX2, or two of NEON. All of this works inside kernels only.
-"""
-
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
 from slidebox.kernels import lanes
+from slidebox.kernels.shorts import COUNT
 
-Shorts: TypeAlias = Any
-
-COUNT = 16
 _SHORTS = ir.VectorType(ir.IntType(16), COUNT)
 _BYTES = ir.VectorType(ir.IntType(8), COUNT)
 SHORTS = lanes.Vector("shorts", _SHORTS)

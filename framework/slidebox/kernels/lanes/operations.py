@@ -1,28 +1,16 @@
-"""`COUNT` floats as one value, for kernels that must run at the processor's full width.
-
-Numba vectorises only simple innermost loops, and silently stops when one changes a little.
-A kernel written on lanes is vector code by construction, and keeps its sums in registers. A value
-is one register of AVX-512 or AVX2, or two of NEON.
-
-Lanes support + - * / and < > ==, with each other and with numbers. All of this works inside
-kernels only.
-"""
+"""What kernels can do with lanes. Use each as `lanes.NAME`, which imports this file late."""
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
-from numba.core.config import CPU_FEATURES
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
-Lanes: TypeAlias = Any
+from slidebox.kernels.lanes import COUNT, Lanes, operation
 
-FEATURES = get_host_cpu_features() if CPU_FEATURES is None else CPU_FEATURES
-COUNT = 16 if "+avx512f" in FEATURES else 8
 _FLOATS = ir.VectorType(ir.FloatType(), COUNT)
 _INTEGERS = ir.VectorType(ir.IntType(32), COUNT)
 _SHUFFLED_STRIDES = (1, 2, 3, 4, 6, 8)
@@ -44,7 +32,6 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 LANES = Vector("lanes", _FLOATS)
 MASK = Vector("lane_mask", ir.VectorType(ir.IntType(1), COUNT))
-operation: Callable[[Callable[..., Any]], Callable[..., Lanes]] = intrinsic
 
 
 def _as_lanes(context: Any, builder: Any, kind: Any, value: Any) -> Any:

@@ -1,0 +1,70 @@
+"""From a Python function to machine code, by Numba."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numba
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, register_jitable
+
+from slidebox.kernels.linker import MachineCode
+
+# Serial and GIL-free, so that a thread pool supplies the parallelism: Numba's own threading
+# layers crash under fork or under threads. Full fastmath would assume away infinities.
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nsz"},
+    "no_cfunc_wrapper": True,  # not needed, and slow to compile
+}
+
+
+def compile_kernel(
+    function: Callable[..., Any], arguments: tuple[Any, ...]
+) -> tuple[Callable[..., Any], MachineCode | None]:
+    """The function for such arguments, and its code if that would work in another process."""
+    dispatcher = numba.njit(function, **OPTIONS)
+    dispatcher.compile(types := tuple(map(_type_of, arguments)))
+    result = dispatcher.overloads[types]
+    if result.library.has_dynamic_globals or result.lifted:  # it holds addresses of this process
+        return result.entry_point, None
+    module = result.library._final_module
+    symbols = *module.functions, *module.global_variables
+    environments = result.environment, *result._find_referenced_environments()
+    return result.entry_point, MachineCode(
+        binary=result.library._get_compiled_object(),
+        entry=result.fndesc.llvm_cpython_wrapper_name,
+        imports=[s.name for s in symbols if s.is_declaration and not s.name.startswith("llvm.")],
+        constants={each.env_name: each.consts for each in environments},
+    )
+
+
+def _type_of(value: Any) -> Any:
+    """Numba would make a large `int` unsigned, and with it all later ones."""
+    if isinstance(value, tuple):
+        return numba.types.BaseTuple.from_types(list(map(_type_of, value)), type(value))
+    return numba.int64 if type(value) is int else numba.typeof(value)
+
+
+def kernel_type(function: Callable[..., Any]) -> Any:
+    return numba.typeof(_callee(function))
+
+
+@cache  # a type holds it only weakly
+def _callee(function: Callable[..., Any]) -> Any:
+    """A kernel that another calls needs no code to unpack Python's values."""
+    return numba.njit(function, no_cpython_wrapper=True, **OPTIONS)
+
+
+def inner_kernel_type(function: Callable[..., Any]) -> Any:
+    return _registered(register_jitable(_nrt=False, forceinline=True, **OPTIONS)(function))
+
+
+def operation_type(function: Callable[..., Any]) -> Any:
+    return _registered(intrinsic(function))
+
+
+def _registered(function: Any) -> Any:
+    cpu_target.typing_context.refresh()
+    return cpu_target.typing_context.resolve_value_type(function)
