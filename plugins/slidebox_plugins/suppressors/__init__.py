@@ -7,8 +7,9 @@ from slidebox_plugins.suppressors.hull import Hull
 from slidebox_plugins.suppressors.mean_shift import MeanShift
 from slidebox_plugins.suppressors.neighbours import Neighbours
 from slidebox_plugins.suppressors.soft import Soft
+from slidebox_plugins.suppressors.soft_nms import SoftNms
 
 
 @hookimpl
 def slidebox_components() -> list[type[Component]]:
-    return [Greedy, Distance, MeanShift, Soft, Neighbours, Hull]
+    return [Greedy, Distance, MeanShift, Soft, SoftNms, Neighbours, Hull]

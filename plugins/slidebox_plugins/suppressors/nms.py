@@ -30,7 +30,8 @@ def best_of(
 
 
 @inner_kernel
-def _overlap(first: Boxes, second: Boxes, rule: int) -> float:
+def overlap(first: Boxes, second: Boxes, rule: int) -> float:
+    """Of two boxes that touch."""
     dimensions = len(first) // 2
     shared = volume = other_volume = hull = 1.0
     for axis in range(dimensions):
@@ -74,7 +75,7 @@ def _survivors(
                 if rule == BY_DISTANCE:
                     kept[other] = not _depth_in_ball(reach[best], body[other]) > most
                 else:
-                    kept[other] = not _overlap(reach[best], body[other], rule) > most
-                    if covered < 1 and _overlap(reach[best], body[other], BY_SMALLER) > covered:
+                    kept[other] = not overlap(reach[best], body[other], rule) > most
+                    if covered < 1 and overlap(reach[best], body[other], BY_SMALLER) > covered:
                         kept[other] = False
     return kept
