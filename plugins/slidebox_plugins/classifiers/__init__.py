@@ -3,6 +3,8 @@
 from slidebox import Component, hookimpl
 from slidebox_plugins.classifiers.best_shift import BestShift
 from slidebox_plugins.classifiers.boosted_trees import BoostedTrees
+from slidebox_plugins.classifiers.intersection_svm import IntersectionSvm
+from slidebox_plugins.classifiers.lda import Lda
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
 from slidebox_plugins.classifiers.perceptron import Perceptron
 from slidebox_plugins.classifiers.pooled_views import PooledViews
@@ -15,6 +17,8 @@ from slidebox_plugins.classifiers.viola_jones.classifier import ViolaJones
 def slidebox_components() -> list[type[Component]]:
     return [
         BestShift,
+        IntersectionSvm,
+        Lda,
         LinearSvm,
         Perceptron,
         PooledViews,

@@ -22,6 +22,7 @@ from slidebox import (
 from slidebox.components import Addressed, Subset, stored_array
 from slidebox.kernels import Lanes
 from slidebox.tracing import op
+from slidebox_plugins.classifiers.addressing import with_whole_vectors
 
 MAX_DEPTH = 4
 FIRST_BAR = 0.15
@@ -72,9 +73,7 @@ class Forest(Scorer):
         whole = features.whole if isinstance(features, Subset) else features
         if (table := whole.addressed()) is None:
             return np.concatenate([self.score(Rows(batch)) for batch in features.batches()])
-        if table.columns < lanes.COUNT:  # room for a whole vector
-            spare = np.zeros(lanes.COUNT, np.float32)
-            table = table._replace(values=np.append(table.values, spare))
+        table = with_whole_vectors(table)
         windows = features.indices if isinstance(features, Subset) else np.arange(len(features))
         return _score(table, windows, self.features, self.values, self._bars)
 

@@ -17,12 +17,11 @@ from slidebox import (
     TrainingSet,
     parameter,
 )
-from slidebox.components import ordered_map, stored_array
+from slidebox.components import stored_array
 from slidebox_plugins.classifiers.cascade import Cascade
+from slidebox_plugins.classifiers.kernel_machine import BATCH, solve
 from slidebox_plugins.classifiers.linear_svm import LinearSvm, total_variance
 
-BATCH = 512
-FIRST_WORKING_SET = 2000
 MINING_CUT = -0.25
 """An unmined first stage passes much of every image, and mining wants only the hardest of it."""
 
@@ -48,7 +47,10 @@ class RbfSvm(Classifier):
     def fit(self, examples: TrainingSet) -> Scorer:
         linear = LinearSvm().fit(examples)
         gamma = 1 / total_variance(examples.rows) if self.gamma == "scale" else self.gamma
-        expansion = _solve(examples, linear, self.C, gamma)
+        vectors, coefficients, intercept = solve(
+            examples, linear, self.C, lambda vectors: Gaussians(vectors, gamma).at
+        )
+        expansion = KernelExpansion(Gaussians(vectors, gamma), coefficients, intercept)
         if not self.first_stage:
             return expansion
         mining = examples.rounds_left > 0
@@ -109,30 +111,3 @@ class KernelExpansion(Scorer):
             "coefficients": self.coefficients,
             "gamma_and_intercept": np.array([self.gaussians.gamma, self.intercept]),
         }
-
-
-def _solve(
-    examples: TrainingSet, guess: LinearScorer, cost: float, gamma: float
-) -> KernelExpansion:
-    """scikit-learn's solver on a growing set of rows, until all others are beyond the margin.
-
-    Its own kernel evaluations go one pair at a time, so it is handed a matrix made by BLAS.
-    """
-    from sklearn.svm import SVC
-
-    rows, signs = examples.rows, np.where(examples.positive, 1, -1)
-    order = np.argsort(signs * (rows @ guess.weights + guess.bias), kind="stable")
-    new = np.concatenate([order[signs[order] == s][: FIRST_WORKING_SET // 2] for s in (1, -1)])
-    working, columns = np.empty(0, np.int64), np.empty((len(rows), 0), np.float32)
-    batches = [rows[start : start + BATCH] for start in range(0, len(rows), BATCH)]
-    while len(new):
-        more = np.vstack(list(ordered_map(Gaussians(rows[new], gamma).at, batches, examples.jobs)))
-        working, columns = np.append(working, new), np.hstack([columns, more])
-        svc = SVC(C=cost, kernel="precomputed").fit(columns[working], signs[working])
-        coefficients = np.zeros(len(working), np.float32)
-        coefficients[svc.support_] = svc.dual_coef_[0]
-        margins = signs * (columns @ coefficients + svc.intercept_[0])
-        margins[working] = np.inf
-        new = np.argsort(margins, kind="stable")[: min((margins < 0.999).sum(), len(working))]
-    gaussians = Gaussians(rows[working[svc.support_]], gamma)
-    return KernelExpansion(gaussians, svc.dual_coef_[0].copy(), float(svc.intercept_[0]))
