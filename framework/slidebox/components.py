@@ -1,53 +1,8 @@
-"""What the author of a component needs beyond the names at the top of the package."""
+"""What the author of a component needs beyond the names at the top of the package.
 
-from slidebox.core.cell_descriptor import CellDescriptor as CellDescriptor
-from slidebox.core.component import ParameterError as ParameterError
-from slidebox.core.component import learned as learned
-from slidebox.core.component import under_key as under_key
-from slidebox.core.crops import in_context as in_context
-from slidebox.core.features import Addressed as Addressed
-from slidebox.core.features import Shape as Shape
-from slidebox.core.features import Subset as Subset
-from slidebox.core.learner import Learner as Learner
-from slidebox.core.patches import describe_patches as describe_patches
-from slidebox.core.patches import window_places as window_places
-from slidebox.core.platt import PlattScaling as PlattScaling
-from slidebox.core.reducer import fit_scorer as fit_scorer
-from slidebox.core.reducer import joined_scorer as joined_scorer
-from slidebox.core.reducer import restore_scorer as restore_scorer
-from slidebox.core.reducer import scorer_arrays as scorer_arrays
-from slidebox.core.settings import Augmentation as Augmentation
-from slidebox.core.settings import Training as Training
-from slidebox.core.splits import folds as folds
-from slidebox.core.suppressor import ACROSS_ANGLES as ACROSS_ANGLES
-from slidebox.core.traced_grid import TracedGrid as TracedGrid
-from slidebox.core.traced_grid import traced_rows as traced_rows
-from slidebox.core.training_data import TrainingData as TrainingData
-from slidebox.core.turning import TurningScanner as TurningScanner
-from slidebox.detectors.converter import Converter as Converter
-from slidebox.detectors.export import onnx_bytes as onnx_bytes
-from slidebox.detectors.loading import model_from_bytes as model_from_bytes
-from slidebox.detectors.stage import ScannedImage as ScannedImage
-from slidebox.detectors.stage import StageData as StageData
-from slidebox.detectors.staged import StagedDetector as StagedDetector
-from slidebox.detectors.turned_stages import upright_pipeline as upright_pipeline
-from slidebox.planning.recipe import Recipe as Recipe
-from slidebox.specs.alone import pipeline_around as pipeline_around
-from slidebox.support.arrays import Mask as Mask
-from slidebox.support.arrays import for_kernel as for_kernel
-from slidebox.support.arrays import from_folder as from_folder
-from slidebox.support.arrays import in_folder as in_folder
-from slidebox.support.arrays import stored_array as stored_array
-from slidebox.support.errors import suggest as suggest
-from slidebox.support.limits import MAX_GRID_POINTS as MAX_GRID_POINTS
-from slidebox.support.limits import MAX_PIXELS as MAX_PIXELS
-from slidebox.support.parallel import in_batches as in_batches
-from slidebox.support.parallel import ordered_map as ordered_map
-from slidebox.support.parallel import shared_map as shared_map
-from slidebox.support.progress import log as log
-from slidebox.support.progress import track as track
-from slidebox.support.text import read_bytes as read_bytes
-from slidebox.support.words import counted as counted
-from slidebox.support.words import figure_name as figure_name
-from slidebox.support.words import figure_text as figure_text
-from slidebox.tables import unstructure as unstructure
+`components.pyi` lists them. Each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub("slidebox", __file__)

@@ -2,11 +2,13 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-from typing import TypeVar, get_type_hints
+from importlib import import_module
+from importlib.metadata import Distribution, EntryPoint, entry_points
+from importlib.util import resolve_name
+from typing import NamedTuple, TypeVar, get_type_hints
 
 import attrs
 import pluggy
@@ -21,9 +23,35 @@ hookimpl = pluggy.HookimplMarker("slidebox")
 hookspec = pluggy.HookspecMarker("slidebox")
 
 
+class Deferred(NamedTuple):
+    """Stands for a component class whose module is not imported until the class is needed."""
+
+    kind: str
+    name: str
+    module: str
+    attribute: str
+
+    def load(self) -> type[Component]:
+        """Import the class, and check it."""
+        component: type[Component] = getattr(import_module(self.module), self.attribute)
+        require_component(component)
+        if (component.kind, component.name) != (self.kind, self.name):
+            raise SlideboxError(f"{self.attribute} is the {component.kind} '{component.name}'.")
+        return component
+
+
+def deferred(kind: str, package: str, classes: Mapping[str, str]) -> list[Deferred]:
+    """For `slidebox_components`: each name's class, as "module:Class" or ".module:Class"."""
+    places = {name: place.split(":") for name, place in classes.items()}
+    return [
+        Deferred(kind, name, resolve_name(module, package), attribute)
+        for name, (module, attribute) in places.items()
+    ]
+
+
 class Hooks:
     @hookspec
-    def slidebox_components(self) -> Iterable[type[Component]]:
+    def slidebox_components(self) -> Iterable[type[Component] | Deferred]:
         """The component classes that this plugin provides."""
         raise NotImplementedError
 
@@ -37,39 +65,69 @@ class Entry:
     version: str
 
 
+class _Promise(NamedTuple):
+    """An entry that is yet to be imported."""
+
+    deferred: Deferred
+    plugin: str
+    package: str
+    version: str
+
+
 class Registry:
     """One table of names for each kind of component."""
 
     def __init__(self, points: Iterable[EntryPoint] = ()) -> None:
-        self._tables: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
+        self._tables: dict[str, dict[str, list[Entry | _Promise]]] = defaultdict(dict)
         self.failures: list[str] = []
         self.edition = 0
         """Changes whenever a name may have come to mean another class."""
         # One at a time: pluggy's own loader stops at a broken plugin and skips a repeated name.
+        origin = cache(_origin)  # reading a package's metadata takes a millisecond
         for point in points:
-            package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
-            try:
-                for component in _components_of(point):
-                    self.add(component, package or point.module, version)
-            except (Exception, SystemExit) as error:  # a stranger's import can raise anything
-                self.failures.append(
-                    f"The plugin '{point.name}' of {package or point.module} failed to load: "
-                    f"{type(error).__name__}: {error}"
-                )
-                log.warning(self.failures[-1])
+            package, version = origin(point.dist) if point.dist else (point.module, "")
+            with self._noting_failure(point.name, package):
+                for each in _components_of(point):
+                    if isinstance(each, Deferred):
+                        named = self._tables[each.kind].setdefault(each.name, [])
+                        named.append(_Promise(each, point.name, package, version))
+                    else:
+                        self.add(each, package, version)
+
+    @contextmanager
+    def _noting_failure(self, plugin: str, package: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:  # a stranger's import can raise anything
+            cause = f"{type(error).__name__}: {error}"
+            self.failures.append(f"The plugin '{plugin}' of {package} failed to load: {cause}")
+            log.warning(self.failures[-1])
+
+    def _named(self, kind: str, name: str) -> list[Entry]:
+        """The components of that name, which are imported now if they were deferred."""
+        table, entries = self._tables[kind], []
+        for each in table.get(name, ()):
+            if isinstance(each, Entry):
+                entries.append(each)
+                continue
+            with self._noting_failure(each.plugin, each.package):
+                entries.append(Entry(each.deferred.load(), each.package, each.version))
+        if name in table:
+            table[name] = [*entries]
+        return entries
 
     def add(self, component: type[Component], package: str, version: str = "") -> None:
         require_component(component)
         self.edition += 1
-        entries = self._tables[component.kind].setdefault(component.name, [])
         # A class that its own package defines again, as in a notebook, replaces itself.
-        entries[:] = [
+        entries = [
             entry
-            for entry in entries
+            for entry in self._named(component.kind, component.name)
             if (entry.package, entry.component.__qualname__) != (package, component.__qualname__)
         ]
         if all(entry.component is not component for entry in entries):
             entries.append(Entry(component, package, version))
+        self._tables[component.kind][component.name] = [*entries]
 
     @contextmanager
     def including(self, component: type[Component]) -> Iterator[None]:
@@ -85,26 +143,27 @@ class Registry:
             self.edition += 1
             self._tables[component.kind] = before
 
-    def entries(self) -> list[Entry]:
-        """Every component, by kind and name."""
-        found = [e for table in self._tables.values() for named in table.values() for e in named]
-        return sorted(found, key=lambda entry: (entry.component.kind, entry.component.name))
+    def entries(self, *kinds: str) -> list[Entry]:
+        """Every component, or those of some kinds, by kind and name."""
+        names = [(kind, name) for kind in kinds or self._tables for name in self._tables[kind]]
+        return [entry for pair in sorted(names) for entry in self._named(*pair)]
 
     def of_kind(self, kind: type[Kind]) -> list[type[Kind]]:
-        return [e.component for e in self.entries() if issubclass(e.component, kind)]
+        return [e.component for e in self.entries(kind.kind) if issubclass(e.component, kind)]
 
     def entry(self, kind: str, name: str) -> Entry:
-        table = self._tables[kind]
-        if name not in table:
-            advice = " ".join([suggest(name, table), *self.failures])
+        entries = self._named(kind, name)
+        if not entries:
+            known = [other for other, named in self._tables[kind].items() if named]
+            advice = " ".join([suggest(name, known), *self.failures])
             raise SlideboxError(f"no {kind} is named '{name}'. {advice}")
-        if len(table[name]) > 1:
+        if len(entries) > 1:
             raise SlideboxError(self.name_clash(kind, name))
-        return table[name][0]
+        return entries[0]
 
     def name_clash(self, kind: str, name: str) -> str:
         """What to say of a name that several components have."""
-        entries = self._tables[kind][name]
+        entries = self._named(kind, name)
         sources = " and ".join(f"{e.package} ({e.component.__qualname__})" for e in entries)
         return f"the {kind} '{name}' comes from both {sources}. Uninstall one."
 
@@ -127,7 +186,12 @@ def require_component(component: object) -> None:
         raise SlideboxError(f"The types of {title} must be importable: {error}.") from None
 
 
-def _components_of(point: EntryPoint) -> list[type[Component]]:
+def _origin(distribution: Distribution) -> tuple[str, str]:
+    metadata = distribution.metadata
+    return metadata["Name"], metadata["Version"]
+
+
+def _components_of(point: EntryPoint) -> list[type[Component] | Deferred]:
     manager = pluggy.PluginManager("slidebox")
     manager.add_hookspecs(Hooks)
     manager.register(point.load())

@@ -80,6 +80,36 @@ def test_a_broken_plugin_is_named_and_stops_nothing_else(install, source, cause)
     assert [info.package for info in slidebox.plugins("mine")] == ["theirs"]
 
 
+DEFERRING = """
+from slidebox import hookimpl
+from slidebox.components import deferred
+
+@hookimpl
+def slidebox_components():
+    return deferred("suppressor", __name__, {"%s": "%s:Mine"})
+"""
+
+
+def test_a_deferred_component_is_imported_only_when_it_is_named(install, tmp_path):
+    (tmp_path / "heavy.py").write_text(PLUGIN)
+    install(theirs=DEFERRING % ("mine", "heavy"))
+    assert slidebox.structure("greedy", slidebox.Suppressor) and "heavy" not in sys.modules
+    assert slidebox.structure("mine", slidebox.Suppressor).reach == 3
+    assert [info.package for info in slidebox.plugins("mine")] == ["theirs"]
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "cause"),
+    [("mine", "absent", "No module named 'absent'"), ("other", "heavy", "the suppressor 'mine'")],
+)
+def test_a_broken_deferred_component_is_named_when_needed(install, tmp_path, name, module, cause):
+    (tmp_path / "heavy.py").write_text(PLUGIN)
+    install(theirs=DEFERRING % (name, module))
+    with pytest.raises(SlideboxError, match=f"'theirs' of theirs failed to load.*{cause}"):
+        slidebox.structure(name, slidebox.Suppressor)
+    assert name not in [each.name for each in registry.installed().of_kind(slidebox.Suppressor)]
+
+
 def test_two_with_one_name_is_an_error_that_names_both(install):
     install(first=PLUGIN, second=PLUGIN)
     with pytest.raises(SlideboxError, match=r"both (first.*second|second.*first)"):

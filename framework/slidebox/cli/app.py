@@ -52,7 +52,9 @@ class _ToStandardError(logging.Handler):
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # taking Numba's objects apart is a fifth of a short command
+    # Looking for garbage, during the imports and at the end, is a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a file name
         sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers, log.level = [_ToStandardError()], logging.INFO

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from attrs import evolve
-from scipy.special import expit
 
 from slidebox.boxes.turned import corners_of
 from slidebox.core.scanner import Windows
@@ -73,6 +72,8 @@ def _of_one_scan(
             found = unless_empty(last.to_onnx, through(detector.stages, picture, pipeline, found))
     found = found[found.scores >= least]
     if platt := detector.platt:
+        from scipy.special import expit  # slow to import
+
         return evolve(found, scores=expit(platt.slope * found.scores + platt.offset))
     return found
 

@@ -1,12 +1,16 @@
 """Converters: other libraries' model files."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.converters.dlib_svm import Dlib
-from slidebox_plugins.converters.onnx_graph import Onnx
-from slidebox_plugins.converters.opencv_cascade import OpenCvCascade
-from slidebox_plugins.converters.opencv_hog import OpenCvHog
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "dlib": ".dlib_svm:Dlib",
+    "onnx": ".onnx_graph:Onnx",
+    "opencv-cascade": ".opencv_cascade:OpenCvCascade",
+    "opencv-hog": ".opencv_hog:OpenCvHog",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [OpenCvHog, OpenCvCascade, Dlib, Onnx]
+def slidebox_components() -> list[Deferred]:
+    return deferred("converter", __name__, CLASSES)

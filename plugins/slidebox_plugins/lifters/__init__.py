@@ -1,9 +1,13 @@
 """Lifters: from a 2D model to one of several views."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.lifters.pooled_scores import PooledScores
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "pooled-scores": ".pooled_scores:PooledScores",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [PooledScores]
+def slidebox_components() -> list[Deferred]:
+    return deferred("lifter", __name__, CLASSES)

@@ -1,15 +1,19 @@
 """Evaluation protocols."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.protocols.coco import Coco
-from slidebox_plugins.protocols.miss_rate import MissRate
-from slidebox_plugins.protocols.moda import Moda
-from slidebox_plugins.protocols.per_view import PerView
-from slidebox_plugins.protocols.per_window import PerWindow
-from slidebox_plugins.protocols.voc import Voc
-from slidebox_plugins.protocols.windows import SingleWindows
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "coco": ".coco:Coco",
+    "miss-rate": ".miss_rate:MissRate",
+    "moda": ".moda:Moda",
+    "per-view": ".per_view:PerView",
+    "per-window": ".per_window:PerWindow",
+    "voc": ".voc:Voc",
+    "windows": ".windows:SingleWindows",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [Coco, MissRate, Moda, PerView, PerWindow, Voc, SingleWindows]
+def slidebox_components() -> list[Deferred]:
+    return deferred("protocol", __name__, CLASSES)

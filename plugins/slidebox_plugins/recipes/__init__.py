@@ -1,10 +1,15 @@
 """Recipes: the methods that `slidebox train` chooses from."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.recipes.linear_filter import LinearFilter
-from slidebox_plugins.recipes.staged import Classical, Pretrained
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "classical": ".staged:Classical",
+    "linear-filter": ".linear_filter:LinearFilter",
+    "pretrained": ".staged:Pretrained",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [LinearFilter, Classical, Pretrained]
+def slidebox_components() -> list[Deferred]:
+    return deferred("recipe", __name__, CLASSES)

@@ -1,10 +1,14 @@
 """Reducers: from many features to few."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.reducers.pca import Pca
-from slidebox_plugins.reducers.pls import Pls
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "pca": ".pca:Pca",
+    "pls": ".pls:Pls",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [Pca, Pls]
+def slidebox_components() -> list[Deferred]:
+    return deferred("reducer", __name__, CLASSES)

@@ -1,12 +1,16 @@
 """Scanners: where the window goes."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.scanners.opencv_pyramid import OpenCvPyramid
-from slidebox_plugins.scanners.pyramid import Pyramid
-from slidebox_plugins.scanners.sliding_box import SlidingBox
-from slidebox_plugins.scanners.turning import Turning
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "opencv-pyramid": ".opencv_pyramid:OpenCvPyramid",
+    "pyramid": ".pyramid:Pyramid",
+    "sliding-box": ".sliding_box:SlidingBox",
+    "turning": ".turning:Turning",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [Pyramid, SlidingBox, Turning, OpenCvPyramid]
+def slidebox_components() -> list[Deferred]:
+    return deferred("scanner", __name__, CLASSES)

@@ -1,13 +1,17 @@
 """Stages: what follows the scan."""
 
-from slidebox import Component, hookimpl
-from slidebox_plugins.stages.box_regression import BoxRegression
-from slidebox_plugins.stages.classify import Classify
-from slidebox_plugins.stages.convnet import Convnet
-from slidebox_plugins.stages.locate import Locate
-from slidebox_plugins.stages.rescoring import Rescoring
+from slidebox import hookimpl
+from slidebox.components import Deferred, deferred
+
+CLASSES = {
+    "box-regression": ".box_regression:BoxRegression",
+    "classify": ".classify:Classify",
+    "convnet": ".convnet:Convnet",
+    "locate": ".locate:Locate",
+    "rescoring": ".rescoring:Rescoring",
+}
 
 
 @hookimpl
-def slidebox_components() -> list[type[Component]]:
-    return [BoxRegression, Rescoring, Convnet, Locate, Classify]
+def slidebox_components() -> list[Deferred]:
+    return deferred("stage", __name__, CLASSES)
