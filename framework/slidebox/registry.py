@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import Distribution, EntryPoint, entry_points
 from importlib.util import resolve_name
-from typing import NamedTuple, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 import attrs
 import pluggy
@@ -203,8 +203,14 @@ def _components_of(point: EntryPoint) -> list[type[Component] | Deferred]:
 
 
 @cache
+def all_entry_points() -> Any:
+    """Read once, since that opens a file of every installed package."""
+    return entry_points()
+
+
+@cache
 def installed() -> Registry:
-    return Registry(entry_points(group="slidebox"))
+    return Registry(all_entry_points().select(group="slidebox"))
 
 
 def register(component: type[Kind]) -> type[Kind]:

@@ -6,7 +6,6 @@ Loading runs no code from the file. Names are looked up in the registry, never i
 import io
 import os
 from importlib import resources
-from importlib.metadata import entry_points
 from pathlib import Path
 
 import attrs
@@ -28,6 +27,7 @@ from slidebox.detectors.staged import StagedDetector
 from slidebox.models.archive import CHECKSUM, arrays_in, checksum, unpack
 from slidebox.models.manifest import EnsembleManifest, Manifest, manifest_table
 from slidebox.models.migration import upgraded_model
+from slidebox.registry import all_entry_points
 from slidebox.support.arrays import from_folder
 from slidebox.support.errors import SlideboxError, suggest
 from slidebox.tables import structure
@@ -72,7 +72,8 @@ def model_from_bytes(content: bytes) -> Detector:
 
 def _bundled(name: str) -> Path:
     """Each entry point names a package that holds NAME.slidebox."""
-    packages = {point.name: point.module for point in entry_points(group="slidebox.models")}
+    points = all_entry_points().select(group="slidebox.models")
+    packages = {point.name: point.module for point in points}
     if name not in packages:
         raise SlideboxError(
             f"There is no model file or bundled model '{name}'. {suggest(name, packages)}"

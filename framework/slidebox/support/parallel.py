@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -127,9 +128,8 @@ def _helpers() -> ThreadPoolExecutor:
 
 
 @cache
-def _blas_libraries() -> list[LibController]:
-    import scipy.linalg  # noqa: F401  (brings a BLAS of its own, which must be seen here)
-
+def _blas_libraries(with_scipy: bool) -> list[LibController]:
+    """SciPy brings a BLAS of its own, so they are looked for again once it is imported."""
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
@@ -137,6 +137,7 @@ class _OneBlasThread:
     """Keeps BLAS from competing with our threads, and its sums the same on every machine.
 
     The setting is process-wide, so the first thread to enter sets it and the last restores it.
+    It holds for the libraries that are imported by then: training imports SciPy's beforehand.
     """
 
     def __init__(self) -> None:
@@ -145,13 +146,13 @@ class _OneBlasThread:
     def reset(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._before: list[tuple[LibController, int]] = []
+        self._before: dict[str, tuple[LibController, int]] = {}
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._holders == 0:
-                self._before = [(blas, blas.get_num_threads()) for blas in _blas_libraries()]
-                for blas, _ in self._before:
+            for blas in _blas_libraries("scipy.linalg._fblas" in sys.modules):
+                if blas.filepath not in self._before:
+                    self._before[blas.filepath] = blas, blas.get_num_threads()
                     blas.set_num_threads(1)
             self._holders += 1
 
@@ -159,8 +160,9 @@ class _OneBlasThread:
         with self._lock:
             self._holders -= 1
             if self._holders == 0:
-                for blas, threads in self._before:
+                for blas, threads in self._before.values():
                     blas.set_num_threads(threads)
+                self._before.clear()
 
 
 one_blas_thread = _OneBlasThread()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import attrs
 import numpy as np
+import scipy.linalg  # noqa: F401  (its BLAS must be there when `one_blas_thread` looks)
 from attrs import evolve
 
 from slidebox.core.crops import in_context
