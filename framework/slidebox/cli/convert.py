@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.options import Model, Output
+from slidebox.cli.options import Corners, Jobs, Model, Offsets, Output, seconds_in
 
 app = Typer()
 ConverterName = Annotated[str, Argument(help="The other library's format, such as opencv-hog.")]
@@ -42,14 +42,38 @@ def lift(
     model: Annotated[str, Argument(help="A 2D model.")],
     calibration: Annotated[Path, Argument(help="A calibration file or folder.")],
     out: Annotated[Path, Option("--out", "-o", help="The multi-view model to write.")],
-    region: Annotated[
-        tuple[float, float, float, float, float, float],
-        Option(help="The low corner's X, Y and Z, then the high corner's."),
-    ],
-    size: Annotated[tuple[float, float, float], Option(help="The object's extent in X, Y and Z.")],
+    footage: Annotated[
+        list[Path] | None,
+        Argument(help="Unlabelled videos or folders of frames, one a camera, to learn from."),
+    ] = None,
+    region: Corners = None,
+    size: Annotated[
+        tuple[float, float, float] | None,
+        Option(metavar="X Y Z", help="The object's extent. A person's is known."),
+    ] = None,
     volume: Annotated[str, Option(help="box, on the region's floor, or sphere.")] = "box",
-    step: Annotated[float | None, Option(help="Between volumes; half a width by default.")] = None,
-    pool: Annotated[str, Option(help="mean, median, min or max of the views' scores.")] = "mean",
+    step: Annotated[float | None, Option(help="Between the places that are tried.")] = None,
+    pool: Annotated[
+        str | None,
+        Option(help="Use only the model's scan: mean, median, min or max of its scores."),
+    ] = None,
+    offsets: Offsets = None,
+    jobs: Jobs = None,
 ) -> None:
-    """Use a 2D model on a rig of cameras, with no training."""
-    slidebox.lift(model, calibration, region, size, volume, step, pool).save(out)
+    """Use a 2D model on a rig of cameras, with no labels."""
+    from slidebox.models.archive import claim_model
+
+    claim_model(out)  # before any training
+    lifted = slidebox.lift(
+        model,
+        calibration,
+        region,
+        size,
+        volume,
+        step,
+        pool,
+        footage=footage or (),
+        offsets=seconds_in(offsets),
+        jobs=jobs,
+    )
+    lifted.save(out)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs, Model, Range, Scheduler
+from slidebox.cli.options import Jobs, Model, Offsets, Range, Scheduler, seconds_in
 from slidebox.cli.printing import Layout, print_detections
 from slidebox.support.errors import SlideboxError
 
@@ -44,6 +44,7 @@ def detect(
         Path | None, Option(help="The COCO file whose ids coco-results are to have.")
     ] = None,
     range: Range = None,
+    offsets: Offsets = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -74,6 +75,7 @@ def detect(
         turn=turn,
         region=region,
         clip=clip,
+        offsets=seconds_in(offsets),
     )
     searching = detector if turn is None else detector.turning(turn)
     if failures := print_detections(results, layout, searching, inputs, output, ground_truth):

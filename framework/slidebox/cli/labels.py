@@ -2,14 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 import slidebox
-from slidebox.cli.options import Jobs, Labels, Split
+from slidebox.cli.options import Corners, Jobs, Labels, Split
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
+
+if TYPE_CHECKING:
+    from slidebox.commands.check import Checked
+    from slidebox.multiview import Rig
 
 app = Typer()
 
@@ -35,15 +39,40 @@ def evaluate(
 
 @app.command()
 def check(
-    labels: Labels,
+    labels: Annotated[Path, Argument(help="A label file or folder, or a calibration alone.")],
+    frames: Annotated[
+        list[Path] | None,
+        Argument(help="For a calibration: an image, a video or a folder from each camera."),
+    ] = None,
+    region: Corners = None,
     split: Split = None,
     format: Annotated[str | None, Option(help="A format's name; recognised by default.")] = None,
     draw: Annotated[Path, Option(help="A folder for drawings of multi-view data.")] = Path("check"),
     jobs: Jobs = None,
 ) -> None:
-    """Count labels, list their problems, and draw multi-view data into each view."""
-    found = slidebox.check(labels, split, format, draw, jobs)
+    """Count labels and list their problems. Draw multi-view data, or a calibration alone."""
+    found = slidebox.check(labels, split, format, draw, jobs, frames or (), region)
     print(f"Format: {found.format}")
+    if found.rig:
+        _print_rig(found.rig)
+    else:
+        _print_labels(found)
+    if found.drawings:
+        print(f"Drawings: {len(found.drawings)} in {draw}")
+    print(f"Problems: {len(found.problems)}", *map(printable, found.problems), sep="\n  ")
+    if found.problems:
+        raise SlideboxError(f"The {'calibration has' if found.rig else 'labels have'} problems.")
+
+
+def _print_rig(rig: "Rig") -> None:
+    for number, camera in enumerate(rig.cameras, 1):
+        place = " ".join(f"{value:.5g}" for value in camera.centre.round(9) + 0)
+        print(f"C{number}: {printable(camera.name)}, at {place}")
+    if rig.region:
+        print("Region:", *(f"{value + 0:g}" for corner in rig.region for value in corner))
+
+
+def _print_labels(found: "Checked") -> None:
     unit = "Instants" if "Z" in found.sizes else "Images"
     print(f"{unit}: {found.images}, {found.without_objects} of them without objects")
     counts = ", ".join(f"{count} {printable(name)}" for name, count in found.objects.items())
@@ -54,11 +83,6 @@ def check(
         _print_spreads({key: [round(v, 2) for v in spread] for key, spread in spreads.items()}, 4)
     if not found.classes:
         _print_spreads(found.sizes, 2)
-    if found.drawings:
-        print(f"Drawings: {len(found.drawings)} in {draw}")
-    print(f"Problems: {len(found.problems)}", *map(printable, found.problems), sep="\n  ")
-    if found.problems:
-        raise SlideboxError("The labels have problems.")
 
 
 def _print_spreads(spreads: dict[str, list[float]], indent: int) -> None:

@@ -60,12 +60,14 @@ def print_detections(
 
     labels, geometry = detector.labels, detector.geometry
     match layout:
+        case Layout.TABLE if not geometry.planar and _has_video(inputs, geometry):
+            _positions(successes())
         case Layout.TABLE:
             _table(successes(), by_class=len(labels) > 1)
         case Layout.JSONL:
             _jsonl(successes())
         case Layout.CSV:
-            _csv(successes(), geometry, _has_video(inputs))
+            _csv(successes(), geometry, _has_video(inputs, geometry))
         case Layout.COCO:
             _coco(successes(), labels)
         case Layout.COCO_RESULTS:
@@ -92,6 +94,21 @@ def _table(results: Results, by_class: bool) -> None:
             print(f"  {printable(record['label'])}  score {record['score']:6.2f}  box {box}")
 
 
+def _positions(results: Results) -> None:
+    """A row for each object in the videos of several cameras."""
+    print(f"{'frame':>7} {'seconds':>9} {'x':>10} {'y':>10} {'z':>10} {'score':>6}  label")
+    for searched, found in results:
+        for record in found.records():
+            place = " ".join(f"{value:10.2f}" for value in _centre(record))
+            when = f"{searched.frame:7} {searched.seconds:9.3f}"
+            print(f"{when} {place} {record['score']:6.2f}  {printable(record['label'])}")
+
+
+def _centre(record: dict[str, Any]) -> list[float]:
+    box = record["box"]
+    return [round((low + high) / 2, 3) for low, high in zip(box[:3], box[3:], strict=True)]
+
+
 def _jsonl(results: Results) -> None:
     for searched, found in results:
         print(found.json_line(searched.source, **_timing(searched)), end="")
@@ -102,10 +119,16 @@ def _timing(searched: Searched) -> dict[str, float]:
     return {key: round(value, 6) for key, value in timing.items() if value is not None}
 
 
-def _has_video(inputs: Sequence[Path]) -> bool:
+def _has_video(inputs: Sequence[Path], geometry: Geometry) -> bool:
     from slidebox.images.files import walk
     from slidebox.images.video import is_video
 
+    if not geometry.planar:
+        from slidebox.multiview.instants import list_videos
+        from slidebox.multiview.scanning import Volumes
+
+        cameras = geometry.rig.cameras if isinstance(geometry, Volumes) else ()
+        return bool(cameras and list_videos(inputs, len(cameras)))
     return any(any(map(is_video, walk(path)[0] if path.is_dir() else [path])) for path in inputs)
 
 
@@ -114,6 +137,7 @@ def _csv(results: Results, geometry: Geometry, timed: bool) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     times = ("frame", "seconds") if timed else ()
+    placed = timed and not geometry.planar
     writer.writerow(
         [
             "source",
@@ -122,15 +146,15 @@ def _csv(results: Results, geometry: Geometry, timed: bool) -> None:
             *geometry.columns,
             *(CORNERS if geometry.turns else ()),
             *times,
+            *("xyz" if placed else ()),
         ]
     )
     for searched, found in results:
         for record in found.records():
             texts = map(spreadsheet_text, (searched.source, record["label"]))
             turn = [record["angle"], *chain(*record["corners"])] if geometry.turns else []
-            writer.writerow(
-                [*texts, record["score"], *record["box"], *turn, *map(_timing(searched).get, times)]
-            )
+            when, where = map(_timing(searched).get, times), _centre(record) if placed else []
+            writer.writerow([*texts, record["score"], *record["box"], *turn, *when, *where])
 
 
 def _coco(results: Results, labels: Sequence[str]) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,19 @@ import numpy as np
 from attrs import frozen
 
 from slidebox.boxes.aligned import sizes
+from slidebox.commands.inputs import as_paths
 from slidebox.core.sample import Sample
 from slidebox.data.format import DataFormat
 from slidebox.data.sources import read_samples, recognise
 from slidebox.data.summary import ClassSummary, summarise
 from slidebox.images.decode import read_image
+from slidebox.multiview.camera import Camera
+from slidebox.multiview.drawing import blank_frame, draw_views
+from slidebox.multiview.files import read_cameras
+from slidebox.multiview.footage import first_instant
 from slidebox.multiview.scanning import Volumes
-from slidebox.multiview.views import Views, read_views
+from slidebox.multiview.survey import surveyed
+from slidebox.multiview.views import Rig, Views, as_region, read_views
 from slidebox.reports.drawing import drawn_file
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
@@ -26,6 +32,9 @@ from slidebox.support.progress import track
 from slidebox.tables import structure
 
 DRAWN = 6
+CAMERAS = "cameras.jpg"
+LARGEST_CALIBRATION = 5_000_000
+"""Bytes. A larger file is labels, and is not parsed twice to find that out."""
 
 
 @frozen
@@ -45,6 +54,8 @@ class Checked:
     """The sizes and shapes of each class, if the boxes are 2D."""
     problems: list[str]
     drawings: list[Path]
+    rig: Rig | None = None
+    """If a calibration was checked alone: its cameras, and the region that was drawn."""
 
 
 def check(
@@ -53,13 +64,15 @@ def check(
     format: str | Mapping[str, Any] | None = None,
     draw: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    frames: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
+    region: Sequence[float] | None = None,
 ) -> Checked:
-    """Read labels, decode every image, and list what is wrong.
+    """Read labels, decode every image, and list what is wrong. Or draw a calibration.
 
     Parameters
     ----------
     labels
-        A label file or folder.
+        A label file or folder, or a calibration alone.
     split
         One of the data set's own splits.
     format
@@ -68,6 +81,11 @@ def check(
         A folder for a few instants of multi-view data, with the region and the labels drawn in.
     jobs
         Threads; all cores by default.
+    frames
+        For a calibration: an image, a video or a folder from each camera, to draw the floor's
+        grid and the region on. Without them, the views are blank.
+    region
+        For a calibration: the low and the high corner. By default, as `lift` takes it for people.
 
     Returns
     -------
@@ -83,6 +101,10 @@ def check(
     path, problems = Path(labels), list[str]()
     if not path.exists():
         raise SlideboxError(f"There is no {path}.")
+    if (inputs := as_paths(frames)) or region is not None:
+        return _check_cameras(read_cameras(path), inputs, region, draw)
+    if not (format or split) and (cameras := _cameras_in(path)):
+        return _check_cameras(cameras, inputs, region, draw)
     reader = structure(format, DataFormat) if format else recognise(path)
     samples = read_samples(reader, path, split, problems)
     faults = list(track(ordered_map(_fault, samples, jobs), "Checking images", len(samples)))
@@ -104,6 +126,32 @@ def check(
         problems=problems,
         drawings=_draw(instants, Path(draw)) if draw and instants else [],
     )
+
+
+def _cameras_in(path: Path) -> tuple[Camera, ...]:
+    """None unless it is a calibration. Some formats of labels would take one for their own."""
+    try:
+        is_large = path.is_file() and path.stat().st_size > LARGEST_CALIBRATION
+        return () if is_large else read_cameras(path)
+    except SlideboxError:
+        return ()
+
+
+def _check_cameras(
+    cameras: tuple[Camera, ...],
+    inputs: Sequence[Path],
+    region: Sequence[float] | None,
+    draw: str | os.PathLike[str] | None,
+) -> Checked:
+    frames = first_instant(inputs, len(cameras)) if inputs else list(map(blank_frame, cameras))
+    frames, cameras = read_views(frames, Rig(cameras))
+    rig, problems = surveyed(cameras, None if region is None else as_region(region))
+    drawings = []
+    if draw:
+        drawing = draw_views(Views(tuple(frames), rig), np.empty((0, 6)))
+        OutputFolder(Path(draw)).write({CAMERAS: drawn_file(drawing, CAMERAS)})
+        drawings.append(Path(draw) / CAMERAS)
+    return Checked("calibration", 0, 0, {}, 0, {}, {}, problems, drawings, rig)
 
 
 def _fault(sample: Sample) -> str | None:

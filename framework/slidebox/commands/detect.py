@@ -1,7 +1,7 @@
 """`slidebox detect`: a model over files and folders."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from attrs import evolve
 
-from slidebox.commands.inputs import expand_folders, own_files
+from slidebox.commands.inputs import as_paths, expand_folders, own_files
 from slidebox.commands.search import (
     Answer,
     Item,
@@ -18,6 +18,7 @@ from slidebox.commands.search import (
     search_pages,
     search_still,
     search_video,
+    search_videos,
 )
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.loading import as_detector, model_from_bytes
@@ -25,8 +26,9 @@ from slidebox.images.opening import count_pages
 from slidebox.images.parts import whole_pixels
 from slidebox.images.range import PixelRange
 from slidebox.images.video import is_video
-from slidebox.multiview.instants import list_instants
+from slidebox.multiview.instants import list_instants, list_videos
 from slidebox.multiview.scanning import Volumes
+from slidebox.multiview.videos import checked_offsets
 from slidebox.reports.drawing import drawing_names
 from slidebox.support.cluster import LOST, connect, from_worker
 from slidebox.support.errors import SlideboxError
@@ -58,6 +60,7 @@ def detect(
     turn: float | None = None,
     region: tuple[float, float, float, float] | None = None,
     clip: bool = False,
+    offsets: Sequence[float] | None = None,
 ) -> Iterator[Searched]:
     """Search each image, page or frame in turn. One that fails does not stop the rest.
 
@@ -66,8 +69,8 @@ def detect(
     model
         A detector, its file, or a bundled model's name.
     inputs
-        Images, videos or folders. A multi-view model takes an image, or a folder of frames, from
-        each of its cameras, and an instant goes by the name of its first frame.
+        Images, videos or folders. A multi-view model takes an image, a video or a folder of frames
+        from each of its cameras, and an instant goes by the name of its first frame.
     threshold, min_size, max_size
         As for `Detector.detect`.
     draw
@@ -88,6 +91,8 @@ def detect(
         Search only x1, y1, x2, y2 of each image.
     clip
         End boxes at the image's edge.
+    offsets
+        For each camera's video, the seconds from its start to an event that all of them show.
 
     Returns
     -------
@@ -110,8 +115,16 @@ def detect(
         raise SlideboxError("This model reads its own files, and takes no region, clip or range.")
     if region is not None:
         whole_pixels(region)  # likewise
-    given = list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
+    given = as_paths(inputs)
     rig = detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
+    videos = list_videos(given, len(rig.cameras)) if rig else []
+    offsets = checked_offsets(offsets, videos)
+    if videos:
+        options = Options(threshold, min_size, max_size, 1)
+        folder = OutputFolder(Path(draw)) if draw else None
+        return track(
+            search_videos(detector, options, videos, offsets, folder, jobs), "Instants", None
+        )
     if rig:
         paths = list_instants(given, len(rig.cameras))
     elif detector.suffixes:

@@ -18,6 +18,11 @@ NAMED = 10
 """Of the files with one suffix that are not searched, so many are named and the rest counted."""
 
 
+def as_paths(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """One path or several, as a list."""
+    return list(map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
+
+
 def expand_folders(inputs: Iterable[Path], drawings: Path | None) -> list[Path]:
     """The inputs, with each folder replaced by its images and videos, except our `drawings`."""
     paths: list[Path] = []

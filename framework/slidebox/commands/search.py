@@ -1,7 +1,7 @@
 """The work of `slidebox detect` on one input: an image, a stack of pages, an instant or a video."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -14,12 +14,15 @@ from slidebox.images.opening import read_pages, read_raster
 from slidebox.images.range import with_range
 from slidebox.images.raster import Raster
 from slidebox.images.video import Frame, read_frames, writing_frames
+from slidebox.multiview.videos import VideoInstant, video_instants
 from slidebox.reports.drawing import drawn_file
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
 
 Value = TypeVar("Value")
+
+VIEWS_VIDEO = "views.mp4"
 
 
 @frozen
@@ -135,21 +138,55 @@ def search_video(
         return found, frame._replace(pixels=np.asarray(found.draw(image, detector.labels)))
 
     try:
-        with ExitStack() as stack:
-            write = None
-            if folder and drawing:
-                file = stack.enter_context(folder.streaming(drawing))
-                write = stack.enter_context(writing_frames(file, drawing))
+        with _filming(folder, drawing) as write:
             frames = _UntilError(read_frames(source))
             for number, (found, frame) in enumerate(ordered_map(search, frames, jobs)):
-                if write:
-                    write(frame)
+                write(frame)
                 size = frame.pixels.shape[1], len(frame.pixels)
                 yield Searched(f"{source}#{number}", found, None, size, number, frame.seconds)
             if frames.error:
                 raise frames.error
     except SlideboxError as error:
         yield _failure(source, error)
+
+
+def search_videos(
+    detector: Detector,
+    options: Options,
+    videos: Sequence[Path],
+    offsets: Sequence[float],
+    folder: OutputFolder | None,
+    jobs: int | None,
+) -> Iterator[Searched]:
+    """A video from each camera. An instant goes by the first one's name, frame and time."""
+
+    def search(instant: VideoInstant) -> tuple[Searched, Frame]:
+        frames = [with_range(frame, detector.pixel_range) for frame in instant.frames]
+        found, number = detector.detect(frames, *options), instant.frame
+        searched = Searched(f"{videos[0]}#{number}", found, frame=number, seconds=instant.seconds)
+        pixels = np.asarray(found.draw(frames, detector.labels) if folder else [])
+        return searched, Frame(pixels, instant.seconds, instant.rate)
+
+    try:
+        with _filming(folder, VIEWS_VIDEO) as write:
+            instants = _UntilError(video_instants(videos, offsets))
+            for searched, drawing in ordered_map(search, instants, jobs):
+                write(drawing)
+                yield searched
+            if instants.error:
+                raise instants.error
+    except SlideboxError as error:
+        yield Searched(str(videos[0]), error=str(error))
+
+
+@contextmanager
+def _filming(folder: OutputFolder | None, name: str | None) -> Iterator[Callable[[Frame], None]]:
+    """A function that adds a frame to a video in the folder, if one is wanted."""
+    if not (folder and name):
+        yield lambda frame: None
+        return
+    with folder.streaming(name) as file, writing_frames(file, name) as write:
+        yield write
 
 
 class _UntilError(Generic[Value]):

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,10 +101,8 @@ class Detector(ABC):
         {}
         """
         detector = self if turn is None else self.turning(turn)
-        if bgr and self.geometry.planar:
-            image = from_bgr(image)
-        elif bgr:
-            image = self.single().pipeline.scanner.each_image(image, from_bgr)
+        if bgr:
+            image = self.each_image(image, from_bgr)
         if region is None:
             return detector._search(image, threshold, min_size, max_size, threads)
         if not self.geometry.planar:
@@ -115,6 +113,12 @@ class Detector(ABC):
         found = detector._search(part, threshold, min_size, max_size, threads)
         shift = np.pad(corner * 2, (0, len(found.geometry.columns) - 4))
         return evolve(found, boxes=found.outlines + shift)
+
+    def each_image(self, source: Any, change: Callable[[Any], Any]) -> Any:
+        """An input, with `change` made to each image in it."""
+        if self.geometry.planar:
+            return change(source)
+        return self.single().pipeline.scanner.each_image(source, change)
 
     @abstractmethod
     def _search(

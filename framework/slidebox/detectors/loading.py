@@ -22,10 +22,17 @@ from slidebox.core.suppressor import Suppressor
 from slidebox.core.window import Window
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.ensemble import Ensemble
+from slidebox.detectors.lifted import StoredLifter
 from slidebox.detectors.stage import Stage
 from slidebox.detectors.staged import StagedDetector
 from slidebox.models.archive import CHECKSUM, arrays_in, checksum, unpack
-from slidebox.models.manifest import EnsembleManifest, Manifest, manifest_table
+from slidebox.models.manifest import (
+    LIFTED,
+    EnsembleManifest,
+    LiftedManifest,
+    Manifest,
+    manifest_table,
+)
 from slidebox.models.migration import upgraded_model
 from slidebox.registry import all_entry_points
 from slidebox.support.arrays import from_folder
@@ -85,6 +92,16 @@ def _model(files: dict[str, bytes]) -> Detector:
     table = manifest_table(files)
     if files.pop(CHECKSUM, None) != checksum(files):
         raise SlideboxError("it was edited or damaged after it was saved")
+    if "lifter" not in table:
+        return _scans(files)
+    manifest = structure(table, LiftedManifest)
+    lifter = structure(manifest.lifter, StoredLifter)
+    lifted = lifter.restore(_scans(from_folder(files, LIFTED)), manifest.site)
+    return evolve(lifted, threshold=manifest.threshold, pixel_range=manifest.pixel_range)
+
+
+def _scans(files: dict[str, bytes]) -> Detector:
+    table = manifest_table(files)
     if "members" not in table:
         return _detector(files)
     manifest = structure(table, EnsembleManifest)

@@ -13,6 +13,7 @@ from slidebox.tables import unstructure
 
 FORMAT_VERSION = 2
 MANIFEST = "slidebox.json"
+LIFTED = "model"
 
 
 @frozen(kw_only=True)
@@ -39,7 +40,18 @@ class EnsembleManifest:
     pixel_range: PixelRange | None = None
 
 
-def manifest_bytes(manifest: Manifest | EnsembleManifest) -> bytes:
+@frozen(kw_only=True)
+class LiftedManifest:
+    """The 2D model's files are in the folder `LIFTED`."""
+
+    format: int = FORMAT_VERSION
+    threshold: float
+    lifter: dict[str, Any]
+    site: dict[str, Any]
+    pixel_range: PixelRange | None = None
+
+
+def manifest_bytes(manifest: Manifest | EnsembleManifest | LiftedManifest) -> bytes:
     return json.dumps(unstructure(manifest), indent=1).encode()
 
 

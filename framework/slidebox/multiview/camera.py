@@ -6,7 +6,8 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.polynomial import Polynomial
 
-from slidebox.support.arrays import Array
+from slidebox.boxes.aligned import share_inside
+from slidebox.support.arrays import Array, Boxes
 
 Vector: TypeAlias = tuple[float, float, float]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
@@ -113,6 +114,11 @@ class Camera:
             local = np.column_stack([plane, np.ones(len(plane))])
         rays = np.linalg.solve(self.rotation, local.T).T
         return np.asarray(rays / np.linalg.norm(rays, axis=1, keepdims=True))
+
+    def share_in_frame(self, boxes: Boxes) -> Array:
+        """How much of each box in the view lies inside the frame. None of one that is NaN."""
+        frame = np.array([[0, 0, *(self.size or (np.inf, np.inf))]], np.float64)
+        return share_inside(np.nan_to_num(boxes), frame)[:, 0]
 
     def _distort(self, plane: Array) -> Array:
         if self.fisheye:

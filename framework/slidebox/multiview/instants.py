@@ -3,8 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from slidebox.images.files import list_images
+from slidebox.images.files import list_files, list_images
+from slidebox.images.video import VIDEO_SUFFIXES, is_video
 from slidebox.support.errors import SlideboxError
+
+
+def list_videos(inputs: Sequence[Path], cameras: int) -> list[Path]:
+    """A video from each camera, given one by one or as a folder. Empty if the inputs are frames."""
+    if len(inputs) == 1 and inputs[0].is_dir():
+        videos = list_files(inputs[0], VIDEO_SUFFIXES)
+        inputs = videos if len(videos) == cameras or not list_images(inputs[0]) else []
+    if not any(map(is_video, inputs)):
+        return []
+    if len(inputs) != cameras or not all(map(is_video, inputs)):
+        raise SlideboxError(
+            f"There are {cameras} cameras, so give a video from each, in their order, and nothing "
+            f"else. Got {', '.join(path.name for path in inputs[:20])}."
+        )
+    return list(inputs)
 
 
 def list_instants(inputs: Sequence[Path], cameras: int) -> list[tuple[Path, ...]]:
@@ -17,8 +33,8 @@ def list_instants(inputs: Sequence[Path], cameras: int) -> list[tuple[Path, ...]
         inputs = folders
     if len(inputs) != cameras:
         raise SlideboxError(
-            f"The model has {cameras} cameras and needs an image, or a folder of frames, from "
-            f"each, in their order, but got {len(inputs)}."
+            f"The rig has {cameras} cameras and needs an image, a video or a folder of frames "
+            f"from each, in their order, but got {len(inputs)}."
         )
     if not any(path.is_dir() for path in inputs):
         return [tuple(inputs)]

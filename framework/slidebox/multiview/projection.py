@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slidebox.boxes.aligned import centres, share_inside, sizes
+from slidebox.boxes.aligned import centres, sizes
 from slidebox.multiview.camera import Camera
 from slidebox.support.arrays import Array, Boxes, Mask
 
@@ -36,8 +36,7 @@ def outlines(camera: Camera, boxes: Boxes) -> Boxes:
 
 def in_frame(camera: Camera, boxes: Boxes, share: float = 0.5) -> Mask:
     """Which outlines have at least this share inside the camera's frame."""
-    frame = np.array([[0, 0, *(camera.size or (np.inf, np.inf))]], np.float64)
-    return np.asarray(share_inside(np.nan_to_num(boxes), frame)[:, 0] >= share)
+    return np.asarray(camera.share_in_frame(boxes) >= share)
 
 
 def triangulate(cameras: Sequence[Camera], pixels: Array) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """What a scanner of several views adds to the common interfaces."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,13 +11,11 @@ from PIL import Image
 from slidebox.boxes.aligned import sizes
 from slidebox.boxes.geometry import Cuboids
 from slidebox.core.classifier import Scorer
-from slidebox.core.component import Component
 from slidebox.core.features import Features, Shape
 from slidebox.core.scanner import Scanner
-from slidebox.detectors.detector import Detector
 from slidebox.multiview.drawing import draw_views
 from slidebox.multiview.projection import facing
-from slidebox.multiview.views import Rig, Views
+from slidebox.multiview.views import Rig, Views, each_frame
 from slidebox.support.arrays import Array, Boxes, Floats, Mask
 
 
@@ -47,7 +45,7 @@ class Volumes(Cuboids):
         self, image: Any, boxes: Boxes, captions: Sequence[str] = (), colours: Sequence[str] = ()
     ) -> Image.Image:
         frames = image.images if isinstance(image, Views) else tuple(image)
-        return draw_views(Views(frames, self.rig), boxes)
+        return draw_views(Views(frames, self.rig), boxes, colours)
 
 
 class MultiViewScanner(Scanner):
@@ -62,11 +60,7 @@ class MultiViewScanner(Scanner):
         return {"view": self.view_count, **shape}
 
     def each_image(self, source: Any, change: Callable[[Any], Any]) -> Any:
-        if isinstance(source, Views):
-            return Views(self.each_image(source.images, change), source.rig)
-        if isinstance(source, list | tuple):
-            return tuple(None if frame is None else change(frame) for frame in source)
-        return source  # which `open` refuses
+        return each_frame(source, change)
 
 
 class ViewFeatures(Features):
@@ -79,13 +73,3 @@ class ViewFeatures(Features):
     @abstractmethod
     def scored_by(self, scorer: Scorer) -> Floats:
         """`scorer.score(self)`, with each shared window scored once."""
-
-
-class Lifter(Component, ABC):
-    """Behind `slidebox lift`: makes a multi-view detector of a 2D one."""
-
-    kind = "lifter"
-
-    @abstractmethod
-    def lift(self, model: Detector, rig: Rig, size: Sequence[float]) -> Detector:
-        """A detector of objects of this extent in X, Y and Z, in the rig's region."""

@@ -1,5 +1,6 @@
 """What a multi-view detector searches: a frame from each camera of a rig."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,27 @@ class Views:
 
     images: tuple[Any, ...] = field(repr=False)
     rig: Rig
+
+
+def as_region(numbers: Sequence[float]) -> tuple[Vector, Vector]:
+    """The corners of a region that a user gave as six numbers."""
+    values = np.array([float(number) for number in numbers])
+    if len(values) != 6 or not np.isfinite(values).all() or (values[:3] > values[3:]).any():
+        raise SlideboxError(
+            "A region is X, Y and Z of the low corner, and then of the high corner, "
+            f"not {values.tolist()}."
+        )
+    x1, y1, z1, x2, y2, z2 = values.tolist()
+    return (x1, y1, z1), (x2, y2, z2)
+
+
+def each_frame(source: Any, change: Callable[[Any], Any]) -> Any:
+    """`Views`, or a list of images, with `change` made to each image."""
+    if isinstance(source, Views):
+        return Views(each_frame(source.images, change), source.rig)
+    if isinstance(source, list | tuple):
+        return tuple(None if frame is None else change(frame) for frame in source)
+    return source  # which `read_views` refuses
 
 
 def read_views(source: Any, rig: Rig | None = None) -> tuple[list[Array], tuple[Camera, ...]]:

@@ -20,12 +20,10 @@ from slidebox import (
 )
 from slidebox.components import suggest
 from slidebox.images import list_files, list_images
-from slidebox.multiview import Rig, Views
+from slidebox.multiview import PERSON, Rig, Views
 from slidebox_plugins.formats.instants import Frames, instant, sound
 
 LABELS, FRAMES = "annotations_positions", "Image_subsets"
-PERSON = 0.5, 0.5, 1.8
-"""In metres."""
 
 
 @frozen(kw_only=True)

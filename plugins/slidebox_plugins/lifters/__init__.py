@@ -4,6 +4,7 @@ from slidebox import hookimpl
 from slidebox.components import Deferred, deferred
 
 CLASSES = {
+    "fused-detections": ".fused_detections:FusedDetections",
     "pooled-scores": ".pooled_scores:PooledScores",
 }
 

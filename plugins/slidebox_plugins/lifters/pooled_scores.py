@@ -5,7 +5,7 @@ from typing import Literal
 
 from attrs import evolve, frozen
 
-from slidebox import Detector, Sample, Scanner, parameter, structure
+from slidebox import Detector, Sample, Scanner, SlideboxError, parameter, structure
 from slidebox.components import StagedDetector, TrainingData
 from slidebox.multiview import Lifter, Rig, Views
 from slidebox_plugins.classifiers.pooled_views import PooledViews
@@ -27,6 +27,8 @@ class PooledScores(Lifter):
     pool: Literal["mean", "median", "min", "max"] = parameter("mean", "How scores are joined.")
 
     def lift(self, model: Detector, rig: Rig, size: Sequence[float]) -> Detector:
+        if model.geometry.turns:
+            raise SlideboxError("The scores of a model that turns cannot be pooled.")
         flat = model.single()
         scan, search = flat.pipeline, {"volume": self.volume, "step": self.step}
         scanner = {"name": SlidingBox.name, "region": rig.region, "size": list(size), **search}

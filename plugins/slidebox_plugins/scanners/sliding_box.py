@@ -26,7 +26,16 @@ from slidebox import (
 )
 from slidebox.boxes import Cuboids, Geometry
 from slidebox.components import ParameterError, TrainingData, learned
-from slidebox.multiview import Camera, MultiViewScanner, Rig, Views, Volumes, read_views
+from slidebox.multiview import (
+    Camera,
+    MultiViewScanner,
+    Rig,
+    Views,
+    Volumes,
+    read_views,
+    rolls_of,
+    set_upright,
+)
 from slidebox.reports import Reporting
 from slidebox_plugins.scanners.volumes.coverage import check_seen, check_units
 from slidebox_plugins.scanners.volumes.focus import Focus
@@ -129,8 +138,10 @@ class SlidingBox(MultiViewScanner, Reporting):
         ]
         check_units(layout)
         check_seen(self.volumes(layout), cameras, self.visible, self._least_views(len(cameras)))
+        if any(rolls := rolls_of(layout.rig.cameras, self.volumes(layout))):
+            layout = evolve(layout, rolls=rolls)
         size = np.array(layout.size)
-        finder = self.focus.finder(data.samples, size, data.seed, data.jobs) if self.focus else None
+        finder = self.focus.finder(data, size, layout.rolls) if self.focus else None
         return evolve(self, site=Site(layout, finder))
 
     def arrays(self) -> dict[str, Array]:
@@ -165,6 +176,7 @@ class SlidingBox(MultiViewScanner, Reporting):
 
     def open(self, image: Any, window: Window, descriptor: Descriptor) -> Scene:
         frames, cameras = read_views(image, self.site.layout.rig if self.site else None)
+        frames, cameras = set_upright(frames, cameras, self.site.layout.rolls if self.site else ())
         return Instant(self, image, frames, cameras, Ladder(window, descriptor, self.scale_step))
 
     def numbers(self, rig: Rig) -> Sequence[int]:

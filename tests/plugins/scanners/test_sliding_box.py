@@ -128,11 +128,12 @@ def test_frames_of_another_size(run, room):
     assert MODA.match(sample, run.detector.detect(frames, -1)[:1]).hits.tolist() == [True]
 
 
-def test_a_2d_model_is_lifted(run, room, scene, cli):
+@pytest.mark.parametrize("method", [[], ["--pool", "mean"]])
+def test_a_2d_model_is_lifted(run, room, scene, cli, method):
     run.detector.pipeline.scanner.site.finder.save(scene / "flat")
     where = "--region -1.2 -1.2 1.1 1.2 1.2 1.8 --size .24 .24 .24 --volume sphere --step .08"
     files = scene / "flat", scene / "calibration.toml", "-o", scene / "lifted"
-    assert cli("lift", *files, *where.split())[0] == 0
+    assert cli("lift", *files, *where.split(), *method)[0] == 0
     assert ap(slidebox.load(scene / "lifted"), room[1]) > 0.7
 
 
@@ -171,7 +172,7 @@ def test_a_small_stereo_pair_may_watch_a_large_region(run, height):
     cameras = [left, evolve(left, translation=[-0.06, height, 0])]
     flat = run.detector.pipeline.scanner.site.finder
     lifted = slidebox.lift(flat, cameras, [-10, 2, -1, 10, 30, 1], [0.5, 0.5, 1.8])
-    assert lifted.pipeline.scanner.view_count == 2
+    assert len(lifted.geometry.rig.cameras) == 2
 
 
 def test_mistakes_are_named(run, room):

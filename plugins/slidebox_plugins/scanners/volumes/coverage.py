@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from attrs import evolve
 
 from slidebox import Boxes, SlideboxError
 from slidebox.boxes import centres, sizes
 from slidebox.components import Mask
-from slidebox.multiview import Camera, in_frame, outlines
+from slidebox.multiview import Camera, in_frame, outlines, with_frame
 from slidebox_plugins.scanners.volumes.site import Layout
 
 LEAST_HEIGHT = 4
@@ -50,8 +49,8 @@ def check_units(layout: Layout) -> None:
 
 def check_seen(boxes: Boxes, cameras: Sequence[Camera], share: float, min_views: int) -> None:
     """Refuse volumes of which none is seen by enough cameras, before there is any frame."""
-    cameras = [_with_frame(camera) for camera in cameras]
-    some = _sample(boxes)
+    cameras = [with_frame(camera, generous=True) for camera in cameras]
+    some = sampled(boxes)
     counts = np.sum([visible(c, outlines(c, some), share) for c in cameras], axis=0)
     if not np.any(counts >= min_views):
         raise unseen_error(boxes, cameras, share, min_views)
@@ -61,7 +60,7 @@ def unseen_error(
     boxes: Boxes, cameras: Sequence[Camera], share: float, min_views: int
 ) -> SlideboxError:
     """The error for volumes that too few cameras see."""
-    some = _sample(boxes)
+    some = sampled(boxes)
     views = [(camera, outlines(camera, some)) for camera in cameras]
     depths = [centres(some) @ camera.rotation[2] + camera.translation[2] for camera in cameras]
     low, high = (np.round(end(centres(boxes), axis=0), 3).tolist() for end in (np.min, np.max))
@@ -80,11 +79,5 @@ def unseen_error(
     )
 
 
-def _sample(boxes: Boxes) -> Boxes:
-    return boxes[np.random.default_rng(0).permutation(len(boxes))[:SAMPLED]]
-
-
-def _with_frame(camera: Camera) -> Camera:
-    """A frame of unknown size is taken to be generous: the principal point is near its middle."""
-    width, height = (round(3 * row[2]) for row in camera.matrix[:2])
-    return camera if camera.size or min(width, height) < 1 else evolve(camera, size=(width, height))
+def sampled(boxes: Boxes, most: int = SAMPLED) -> Boxes:
+    return boxes[np.random.default_rng(0).permutation(len(boxes))[:most]]

@@ -20,8 +20,8 @@ from slidebox import (
     parameter,
 )
 from slidebox.boxes import centres, sizes
-from slidebox.components import log
-from slidebox.multiview import Camera, in_frame, outlines, read_views, triangulate
+from slidebox.components import TrainingData, log
+from slidebox.multiview import Camera, in_frame, outlines, read_views, set_upright, triangulate
 
 MOST_HITS = 100
 """In one view. Pairs grow with the square of this."""
@@ -46,7 +46,7 @@ class Focus:
         0.6, "Volumes this near a meeting point are scored, in their own sizes.", above=0
     )
 
-    def finder(self, samples: Sequence[Sample], size: Array, seed: int, jobs: int) -> Detector:
+    def finder(self, data: TrainingData, size: Array, rolls: Sequence[float]) -> Detector:
         if self.model:
             finder = load(self.model)
             if not finder.geometry.planar:
@@ -58,14 +58,14 @@ class Focus:
         if ratio < 2 / 3:
             window = {"size": [24, 48], "object": [max(1, round(42 * ratio)), 42]}
         tables = {
-            "seed": seed,
+            "seed": data.seed,
             "window": window,
             "descriptor": {"name": "hog", "cell": 4},
             "scanner": {"name": "pyramid", "scale_step": 1.15},
             "training": {"rounds": 1, "random_negatives": 2000, "per_round": 2000},
         }
-        pictures = [view for sample in samples for view in view_samples(sample)]
-        return fit(load_spec(tables | self.spec), pictures, jobs=jobs).detector
+        pictures = [view for sample in data.samples for view in view_samples(sample, rolls)]
+        return fit(load_spec(tables | self.spec), pictures, jobs=data.jobs).detector
 
     def cut(self, finder: Detector) -> float:
         halfway = (finder.threshold + finder.score_floor) / 2
@@ -93,14 +93,16 @@ class Focus:
         return np.vstack(met)
 
 
-def view_samples(sample: Sample) -> list[Sample]:
+def view_samples(sample: Sample, rolls: Sequence[float]) -> list[Sample]:
     """An instant as a 2D sample for each view. Objects that are mostly outside are ignored."""
     samples = []
-    for view, camera in enumerate(read_views(sample.image)[1]):
+    frames, cameras = set_upright(*read_views(sample.image), rolls)
+    for view, camera in enumerate(cameras):
         boxes = outlines(camera, sample.boxes)
         kept = in_frame(camera, boxes, 0.01)
         ignored = (sample.ignored | ~in_frame(camera, boxes))[kept]
-        name, image = f"{sample.name} view {view + 1}", sample.image.images[view]
+        name = f"{sample.name} view {view + 1}"
+        image = frames[view] if rolls and rolls[view] else sample.image.images[view]
         samples.append(
             Sample(name, image, boxes[kept], sample.labels[kept], ignored, sample.background)
         )

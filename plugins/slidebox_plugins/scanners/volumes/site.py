@@ -23,6 +23,12 @@ class Layout:
     rig: Rig
     region: Corners
     size: Vector = parameter(above=0)
+    rolls: tuple[float, ...] = ()
+    """The degrees by which each view is set upright, if any is."""
+
+    def __attrs_post_init__(self) -> None:
+        if len(self.rolls) not in (0, len(self.rig.cameras)):
+            raise ValueError("there must be a roll for each camera.")
 
     @classmethod
     def of(cls, samples: Sequence[Sample], region: Corners | None, size: Vector | None) -> "Layout":
