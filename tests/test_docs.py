@@ -6,6 +6,7 @@ the quickstart's `model.slidebox` and a `photo.jpg`. To leave a block out, put
 """
 
 import copy
+import pkgutil
 import re
 import runpy
 import shutil
@@ -48,6 +49,15 @@ def test_the_examples_run(page, quickstart, tmp_path, monkeypatch):
         for package in re.findall(r"^import (pandas|supervision)", code, re.MULTILINE):
             pytest.importorskip(package)  # .ci/applications has them
         exec(compile(code, page, "exec"), namespace)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.name != "changelog.md"], ids=lambda p: p.name
+)
+def test_the_names_that_a_page_quotes_exist(page):
+    for name in re.findall(r"[` (]slidebox((?:\.\w+)+)", page.read_text()):
+        if name not in (".json", ".models"):  # a model's manifest; a group of entry points
+            pkgutil.resolve_name(f"slidebox{name}")
 
 
 def test_only_marked_blocks_are_left_out():
