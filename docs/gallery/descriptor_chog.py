@@ -1,0 +1,15 @@
+"""
+Descriptor: circular HOG
+========================
+
+`chog` pools gradients in discs that are cut into rings and sectors, where HOG has square cells.
+"""
+
+from scenes import show_features
+from skimage import data
+
+import slidebox
+
+image = data.astronaut()[32:224, 128:320]
+descriptor = slidebox.structure("chog", slidebox.Descriptor)
+show_features(image, descriptor, slidebox.features(image, descriptor))

@@ -1,0 +1,14 @@
+"""
+Reducer: principal components
+=============================
+
+`pca` keeps the directions in which the features vary most, without looking at the classes. A
+linear classifier folds it into its filter, so the scan costs no more.
+"""
+
+from scenes import QUICK, show_reducer, signs
+
+import slidebox
+
+spec = slidebox.load_spec(QUICK, {"reducer": {"name": "pca", "components": 20}})
+show_reducer(slidebox.fit(spec, signs(20)))

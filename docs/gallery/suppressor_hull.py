@@ -1,0 +1,15 @@
+"""
+Suppressor: dlib's rule
+=======================
+
+`hull` is greedy suppression with dlib's test, which divides the shared area by that of the box
+around both.
+"""
+
+from scenes import raw_hits, show_suppression
+
+import slidebox
+
+image, boxes, scores = raw_hits()
+suppressor = slidebox.structure("hull", slidebox.Suppressor)
+show_suppression(image, boxes, *suppressor.suppress(boxes, scores))

@@ -1,0 +1,15 @@
+"""
+Suppressor: a penalty for parts
+===============================
+
+`soft` drops clear duplicates. It only lowers the score of a box that lies partly in a better one,
+since that may be a second, half hidden object.
+"""
+
+from scenes import raw_hits, show_suppression
+
+import slidebox
+
+image, boxes, scores = raw_hits()
+suppressor = slidebox.structure("soft", slidebox.Suppressor)
+show_suppression(image, boxes, *suppressor.suppress(boxes, scores))
