@@ -35,11 +35,12 @@ _linked: list[Any] = []
 
 def link(code: MachineCode) -> Callable[..., Any] | None:
     """None if it needs a symbol that only a running Numba has, as the hash of a string does."""
-    _provide_symbols()
-    if not all(map(llvm.address_of_symbol, code.imports)):
-        return None  # LLVM would end the process
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    if not all(map(_provide, code.imports)):
+        return None  # LLVM would end the process
     engine.add_object_file(llvm.ObjectFileRef.from_data(code.binary))
     engine.finalize_object()
 
@@ -54,32 +55,29 @@ def link(code: MachineCode) -> Callable[..., Any] | None:
     return cast(Callable[..., Any], function)
 
 
+def _provide(name: str) -> bool:
+    """Whether LLVM now knows the symbol. If Numba is running, or starts later, its own hold."""
+    # The code takes an exception's symbol for the class, where Python's is a pointer to that.
+    if name in _symbols() and (name.startswith("PyExc_") or not llvm.address_of_symbol(name)):
+        llvm.add_symbol(name, _symbols()[name])
+    return bool(llvm.address_of_symbol(name))
+
+
 @cache
-def _provide_symbols() -> None:
-    """Under the names that Numba gives them. If it is running, or starts later, its own hold."""
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    llvm.create_mcjit_compiler(  # only now does LLVM search this process for symbols
-        llvm.parse_assembly(""), llvm.Target.from_default_triple().create_target_machine()
-    )
-    helpers, memory = _extension("_helperlib").c_helpers, _extension("core.runtime._nrt_python")
-    memory.memsys_use_cpython_allocator()
-    symbols = {
-        **helpers,  # for the C library's mathematics, which on Windows must be Python's own
-        **{
-            f"numba_{name}": at for name, at in (helpers | _extension("_dynfunc").c_helpers).items()
-        },
+def _symbols() -> dict[str, int | None]:
+    """Addresses, under the names that Numba gives them."""
+    helpers = _extension("_helperlib").c_helpers | _extension("_dynfunc").c_helpers
+    memory = _extension("core.runtime._nrt_python")
+    memory.memsys_use_cpython_allocator()  # as Numba will, which must then free what it finds
+    errors = {name: value for name, value in vars(builtins).items() if _is_error(value)}
+    return {
+        **helpers,  # has the C library's mathematics
+        **{f"numba_{name}": at for name, at in helpers.items()},
         **{name if name[0] == "_" else f"NRT_{name}": at for name, at in memory.c_helpers.items()},
-        **{
-            f"PyExc_{name}": id(value) for name, value in vars(builtins).items() if _is_error(value)
-        },
+        **{f"PyExc_{name}": id(error) for name, error in errors.items()},
         "_Py_NoneStruct": id(None),
         "numba_unpickle": ctypes.cast(_UNPICKLE, ctypes.c_void_p).value,
     }
-    for name, address in symbols.items():
-        # The code takes an exception's symbol for the class itself, not for a pointer to it.
-        if name.startswith("PyExc_") or not llvm.address_of_symbol(name):
-            llvm.add_symbol(name, address)
 
 
 def _is_error(value: object) -> bool:
