@@ -17,6 +17,9 @@ exclude_patterns = ["_build", "example-plugin", "gallery"]
 html_theme = "furo"
 html_title = "slidebox"
 html_show_copyright = False
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
+smartquotes = False  # it would turn the two hyphens of an option into a dash
 default_role = "py:obj"  # `name` in a docstring is code, and a link if the reference has it
 myst_heading_anchors = 4
 
@@ -33,8 +36,10 @@ sphinx_gallery_conf = {
     "examples_dirs": "gallery",
     "gallery_dirs": "auto_examples",
     "filename_pattern": "",
+    "ignore_pattern": r"(plots|scenes)\.py",
     "within_subsection_order": "FileNameSortKey",
     "abort_on_example_error": True,
+    "thumbnail_size": (640, 256),
     "download_all_examples": False,
     "notebook_extensions": set(),
     "write_computation_times": False,

@@ -16,6 +16,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
+import slidebox
 from slidebox.registry import installed
 
 ROOT = Path(__file__).parents[1]
@@ -58,6 +59,17 @@ def test_the_names_that_a_page_quotes_exist(page):
     for name in re.findall(r"[` (]slidebox((?:\.\w+)+)", page.read_text()):
         if name not in (".json", ".models"):  # a model's manifest; a group of entry points
             pkgutil.resolve_name(f"slidebox{name}")
+
+
+def test_the_gallery_shows_each_method():
+    shown = "".join(path.read_text() for path in ROOT.glob("docs/gallery/*.py"))
+    kinds = "descriptor", "reducer", "classifier", "scanner", "suppressor", "stage", "lifter"
+    ours = {
+        info.name
+        for info in slidebox.plugins()
+        if info.package == "slidebox" and info.kind in kinds
+    }
+    assert not [name for name in ours if f"`{name}`" not in shown]
 
 
 def test_only_marked_blocks_are_left_out():

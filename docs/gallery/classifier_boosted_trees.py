@@ -6,7 +6,8 @@ Classifier: boosted trees
 too low. With `channels`, this is the ACF detector.
 """
 
-from scenes import QUICK, show_classifier, signs
+from plots import show_classifier
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -5,7 +5,8 @@ Classifier: linear SVM
 `linear-svm` is the default. Its boundary is flat, so a whole scan is one filter over the features.
 """
 
-from scenes import QUICK, show_classifier, signs
+from plots import show_classifier
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -6,7 +6,8 @@ Classifier: perceptron
 used in `rescoring`.
 """
 
-from scenes import QUICK, show_classifier, signs
+from plots import show_classifier
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -6,7 +6,8 @@ Classifier: Gaussian SVM
 since the kernel is costly.
 """
 
-from scenes import QUICK, show_classifier, signs
+from plots import show_classifier
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -6,7 +6,8 @@ Classifier: any of scikit-learn's
 fast as `linear-svm`.
 """
 
-from scenes import QUICK, show_classifier, signs
+from plots import show_classifier
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -6,7 +6,7 @@ An imported cascade is the classifier `viola-jones` behind the scanner `opencv-p
 looks at the same windows as OpenCV. This one, of LBP features, comes with scikit-image.
 """
 
-from scenes import show_suppression
+from plots import show_suppression
 from skimage import data
 
 import slidebox

@@ -5,7 +5,7 @@ Descriptor: circular HOG
 `chog` pools gradients in discs that are cut into rings and sectors, where HOG has square cells.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

@@ -6,7 +6,7 @@ Descriptor: several side by side
 outline and the other texture.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

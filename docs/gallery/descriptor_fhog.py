@@ -6,7 +6,7 @@ Descriptor: Felzenszwalb's HOG
 gradient. It is the descriptor of dlib's detectors.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

@@ -6,7 +6,7 @@ Descriptor: Haar wavelets
 Poggio's detector.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

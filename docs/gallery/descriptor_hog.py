@@ -6,7 +6,7 @@ Descriptor: HOG
 edges, and blocks of cells are normalised together. A stroke in the drawing runs along an edge.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

@@ -6,7 +6,7 @@ Descriptor: local binary patterns
 describes texture, and is unchanged by any change of light that keeps the order of the grey values.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
-from scenes import show_features
+from plots import show_features
 from skimage import data
 from skimage.filters import gabor_kernel
 

@@ -6,7 +6,7 @@ Descriptor: plain pixels
 compute their own features.
 """
 
-from scenes import show_features
+from plots import show_features
 from skimage import data
 
 import slidebox

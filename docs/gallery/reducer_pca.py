@@ -6,7 +6,8 @@ Reducer: principal components
 linear classifier folds it into its filter, so the scan costs no more.
 """
 
-from scenes import QUICK, show_reducer, signs
+from plots import show_reducer
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -6,7 +6,8 @@ Reducer: partial least squares
 object from the background.
 """
 
-from scenes import QUICK, show_reducer, signs
+from plots import show_reducer
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -6,7 +6,8 @@ Reducer: any of scikit-learn's
 it scans more slowly than `pca` and `pls`.
 """
 
-from scenes import QUICK, show_reducer, signs
+from plots import show_reducer
+from scenes import QUICK, signs
 
 import slidebox
 

@@ -7,7 +7,8 @@ every size. Each dot is the middle of a window at one of three scales, and grows
 """
 
 import matplotlib.pyplot as plt
-from scenes import QUICK, new_scene, panels, signs
+from plots import panels
+from scenes import QUICK, new_scene, signs
 
 import slidebox
 from slidebox.boxes import centres

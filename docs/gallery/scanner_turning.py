@@ -7,7 +7,8 @@ only upright signs. The thick side of each box is the object's top.
 """
 
 import matplotlib.pyplot as plt
-from scenes import QUICK, new_scene, panels, signs
+from plots import panels
+from scenes import QUICK, new_scene, signs
 
 import slidebox
 

@@ -6,7 +6,8 @@ Stage: box regression
 as it does here.
 """
 
-from scenes import QUICK, new_scene, show_stages, signs
+from plots import show_stages
+from scenes import QUICK, new_scene, signs
 
 import slidebox
 

@@ -7,7 +7,7 @@ The descriptor `convnet` is a tiny network that scores each window and moves its
 thousands of objects, so this example shows the bundled `face`, which is made of the two.
 """
 
-from scenes import show_stages
+from plots import show_stages
 from skimage import data
 
 import slidebox

@@ -6,7 +6,8 @@ This is how `slidebox train` finds several classes with one scan. `locate` moves
 each box or drops it, and `classify` names what is in it.
 """
 
-from scenes import QUICK, new_scene, show_stages, signs
+from plots import show_stages
+from scenes import QUICK, new_scene, signs
 
 import slidebox
 

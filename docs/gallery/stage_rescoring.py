@@ -6,7 +6,8 @@ Stage: rescoring
 reads plain pixels, and the stage reads HOG. Its scores are log-odds.
 """
 
-from scenes import QUICK, new_scene, show_stages, signs
+from plots import show_stages
+from scenes import QUICK, new_scene, signs
 
 import slidebox
 

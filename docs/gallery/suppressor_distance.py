@@ -6,7 +6,8 @@ Suppressor: by distance
 and volumes in 3D.
 """
 
-from scenes import raw_hits, show_suppression
+from plots import show_suppression
+from scenes import raw_hits
 
 import slidebox
 

@@ -6,7 +6,8 @@ Suppressor: greedy
 next best.
 """
 
-from scenes import raw_hits, show_suppression
+from plots import show_suppression
+from scenes import raw_hits
 
 import slidebox
 

@@ -6,7 +6,8 @@ Suppressor: dlib's rule
 around both.
 """
 
-from scenes import raw_hits, show_suppression
+from plots import show_suppression
+from scenes import raw_hits
 
 import slidebox
 

@@ -6,7 +6,8 @@ Suppressor: mean shift
 boxes that it leaves lie between the windows.
 """
 
-from scenes import raw_hits, show_suppression
+from plots import show_suppression
+from scenes import raw_hits
 
 import slidebox
 

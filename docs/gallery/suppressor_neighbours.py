@@ -6,7 +6,8 @@ Suppressor: OpenCV's grouping
 needs two boxes, and its score is their number.
 """
 
-from scenes import raw_hits, show_suppression
+from plots import show_suppression
+from scenes import raw_hits
 
 import slidebox
 

@@ -6,7 +6,8 @@ Suppressor: a penalty for parts
 since that may be a second, half hidden object.
 """
 
-from scenes import raw_hits, show_suppression
+from plots import show_suppression
+from scenes import raw_hits
 
 import slidebox
 

@@ -8,7 +8,8 @@ after.
 """
 
 import matplotlib.pyplot as plt
-from scenes import QUICK, draw_boxes, new_scene, panels, signs
+from plots import draw_boxes, panels
+from scenes import QUICK, new_scene, signs
 
 import slidebox
 
