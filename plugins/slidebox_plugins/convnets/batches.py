@@ -8,6 +8,7 @@ import numpy as np
 from slidebox import Array, Floats, Indices, kernel
 from slidebox.components import Augmentation
 from slidebox_plugins.convnets.contrast import normalised
+from slidebox_plugins.convnets.fixed_point import UNIT
 from slidebox_plugins.convnets.patches import DIFFICULT, OBJECT, REGION, Patches
 from slidebox_plugins.convnets.task import SHIFT_UNIT, Task
 
@@ -38,7 +39,8 @@ def batch(patches: Patches, chosen: Indices, occlusion: float, rng: np.random.Ge
     for index, inverse, origin, own in places:
         known = patches.background[index]
         _label(patches.boxes[index], known, inverse, origin, task.stride, rule, own)
-    return Batch(normalised(_degraded(crops, settings.augment, rng), patches.colour), targets)
+    images = normalised(_degraded(crops, settings.augment, rng), patches.colour)
+    return Batch(images * np.float32(1 / UNIT), targets)
 
 
 def _placements(patches: Patches, count: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from slidebox import SlideboxError, parameter
 from slidebox.components import Learner, ParameterError, learned
+from slidebox_plugins.convnets.fixed_point import MOST_TAPS
 from slidebox_plugins.convnets.network import OUTPUTS, Layer, Network
 
 MOST_LAYERS, MOST_WEIGHTS = 16, 2**24
@@ -60,6 +61,10 @@ class ConvnetComponent(Learner):
         layers = self.stack(height, width)
         if sum(math.prod(layer[:4]) for layer in layers) > MOST_WEIGHTS:
             raise ParameterError("units", f"makes more than {MOST_WEIGHTS:,} weights.")
+        if math.prod(layers[-2][1:4]) > MOST_TAPS:
+            raise ParameterError(
+                "strides", f"leave more than {MOST_TAPS:,} values in a window. Add one of 2."
+            )
         return layers
 
     def stack(self, rows: int, columns: int) -> list[Layer]:

@@ -2,31 +2,33 @@
 
 import numpy as np
 
-from slidebox import Array, Floats, kernel, lanes
+from slidebox import Array, Floats, inner_kernel, kernel, lanes
 from slidebox.components import for_kernel
 from slidebox.kernels import scratch
 from slidebox.tracing import filtered
+from slidebox_plugins.convnets.fixed_point import LIMIT, store_lanes
 
 RADIUS = 4
 SIDE = 2 * RADIUS + 1
 NOISE, COLOUR_GAIN, DARK = 0.03, 3, 8
 
 
-def normalised(images: Array, colour: bool) -> Floats:
+def normalised(images: Array, colour: bool) -> Array:
     """Bytes of (count, 1 or 3, height, width) as a network's input, `RADIUS` less on each side.
 
     The first plane is the brightness, less its local mean and over its local deviation. With
     `colour`, red and blue less green follow, over the local mean; they are 0 for a grey image.
+    The values are in fixed point.
     """
     count, _, height, width = images.shape
     shape = count, 3 if colour else 1, height - 2 * RADIUS, width - 2 * RADIUS
-    out = np.empty(shape, np.float32)
+    out = np.empty(shape, np.int16)
     _normalise(for_kernel(images, np.uint8), out)
     return out
 
 
 def traced_normalised(images: Array, colour: bool) -> Floats:
-    """The same in an ONNX graph."""
+    """The same in an ONNX graph, in floats."""
     red, green, blue = (images[:, [plane % images.shape[1]]] for plane in range(3))
     grey, inner = (
         np.floor((red + 2 * green + blue + 2) / 4),
@@ -38,44 +40,69 @@ def traced_normalised(images: Array, colour: bool) -> Floats:
     planes = [(grey[inner] - mean) / np.sqrt(energy - mean * mean + noise * noise)]
     for other in (red, blue) if colour else ():
         planes.append((other - green)[inner] * (COLOUR_GAIN / (mean + DARK)))
-    return np.concatenate(planes, axis=1)
+    return np.clip(np.concatenate(planes, axis=1), -LIMIT, LIMIT)
 
 
 @kernel
-def _normalise(images: Array, out: Floats) -> None:
+def _normalise(images: Array, out: Array) -> None:
     count, planes, height, width = images.shape
-    grey = scratch(height * width + lanes.COUNT)
-    sums, squares = scratch(width + 2 * lanes.COUNT), scratch(width + 2 * lanes.COUNT)
-    contrast, gain = scratch(width + lanes.COUNT), scratch(width + lanes.COUNT)
+    pitch = width + 2 * lanes.COUNT
+    grey, columns = scratch(height * width + lanes.COUNT), scratch(2 * pitch)
+    lines = np.empty((3, pitch), np.int16)
     for index in range(count):
         image = images[index].reshape(planes, -1)
-        red, green, blue = image[0], image[planes // 2], image[planes - 1]
-        for at in range(height * width):
-            grey[at] = (red[at] + 2 * green[at] + blue[at] + 2) >> 2  # whole, so sums are exact
-        for y in range(height - 2 * RADIUS):
-            for x in range(0, width, lanes.COUNT):
-                total = energy = lanes.full(0)
-                for row in range(SIDE):
-                    value = lanes.load(grey, (y + row) * width + x)
-                    total, energy = total + value, energy + value * value
-                lanes.store(sums, x, total)
-                lanes.store(squares, x, energy)
-            middle = (y + RADIUS) * width + RADIUS
-            for x in range(0, width - 2 * RADIUS, lanes.COUNT):
-                total = energy = lanes.full(0)
-                for column in range(SIDE):
-                    total += lanes.load(sums, x + column)
-                    energy += lanes.load(squares, x + column)
-                mean = total * (1 / SIDE**2)
-                noise = 1 + NOISE * mean  # contrast below this is not amplified
-                deviation = lanes.sqrt(energy * (1 / SIDE**2) - mean * mean + noise * noise)
-                lanes.store(contrast, x, (lanes.load(grey, middle + x) - mean) / deviation)
-                lanes.store(gain, x, COLOUR_GAIN / (mean + DARK))
-            line = out[index, 0, y]
-            for x in range(len(line)):
-                line[x] = contrast[x]
-            for plane in range(1, out.shape[1]):
-                line, other = out[index, plane, y], (red if plane == 1 else blue)[middle:]
-                base = green[middle:]
-                for x in range(len(line)):
-                    line[x] = (np.float32(other[x]) - np.float32(base[x])) * gain[x]
+        _brightness(image, grey)
+        columns[:] = 0
+        for y in range(height):
+            _slide_down(grey, y, width, columns)
+            if y >= SIDE - 1:
+                _line(image, grey, (y - RADIUS) * width + RADIUS, columns, out.shape[3], lines)
+                _copy(lines, out, index, y - SIDE + 1)
+
+
+@inner_kernel
+def _brightness(image: Array, grey: Floats) -> None:
+    """In whole numbers, so that their sums are exact."""
+    red, green, blue = image[0], image[len(image) // 2], image[-1]
+    for start in range(0, len(red), lanes.COUNT):
+        at = min(start, len(red) - lanes.COUNT)
+        total = lanes.load(red, at) + 2 * lanes.load(green, at) + lanes.load(blue, at)
+        lanes.store(grey, at, lanes.floor(total * 0.25 + 0.5))
+
+
+@inner_kernel
+def _slide_down(grey: Floats, y: int, width: int, columns: Floats) -> None:
+    """`columns` holds the sums of the last `SIDE` rows, and then the sums of their squares."""
+    squares = columns[len(columns) // 2 :]
+    for x in range(0, width, lanes.COUNT):
+        new = lanes.load(grey, y * width + x)
+        old = lanes.load(grey, (y - SIDE) * width + x) if y >= SIDE else lanes.full(0)
+        lanes.store(columns, x, lanes.load(columns, x) + (new - old))
+        lanes.store(squares, x, lanes.load(squares, x) + (new - old) * (new + old))
+
+
+@inner_kernel
+def _line(image: Array, grey: Floats, start: int, columns: Floats, width: int, out: Array) -> None:
+    """One row of each of the three planes, from the pixel at `start` on."""
+    red, green, blue = image[0], image[len(image) // 2], image[-1]
+    for x in range(0, width, lanes.COUNT):
+        total = energy = lanes.full(0)
+        for column in range(SIDE):
+            total += lanes.load(columns, x + column)
+            energy += lanes.load(columns, len(columns) // 2 + x + column)
+        mean = total * (1 / SIDE**2)
+        noise = 1 + NOISE * mean  # contrast below this is not amplified
+        deviation = lanes.sqrt(energy * (1 / SIDE**2) - mean * mean + noise * noise)
+        gain, base = COLOUR_GAIN / (mean + DARK), lanes.load(green, start + x)
+        store_lanes(out[0], x, (lanes.load(grey, start + x) - mean) / deviation)
+        store_lanes(out[1], x, (lanes.load(red, start + x) - base) * gain)
+        store_lanes(out[2], x, (lanes.load(blue, start + x) - base) * gain)
+
+
+@inner_kernel
+def _copy(lines: Array, out: Array, index: int, y: int) -> None:
+    """`lines` are longer than a row of `out`, since they are written in whole vectors."""
+    for plane in range(out.shape[1]):
+        source, target = lines[plane], out[index, plane, y]
+        for x in range(len(target)):
+            target[x] = source[x]

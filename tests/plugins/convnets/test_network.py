@@ -13,7 +13,8 @@ from slidebox import Sample, SlideboxError, Window
 from slidebox.components import TrainingData
 from slidebox_plugins.convnets import batches, component
 from slidebox_plugins.convnets.contrast import normalised
-from slidebox_plugins.convnets.network import Network
+from slidebox_plugins.convnets.fixed_point import LIMIT, UNIT
+from slidebox_plugins.convnets.network import Layer, Network
 from slidebox_plugins.convnets.patches import Patches
 from slidebox_plugins.convnets.task import Task, regressed
 from slidebox_plugins.descriptors.convnet import Convnet
@@ -24,7 +25,7 @@ SCAN = Task(window=WINDOW, field=(32, 36), stride=4, reach=2, match=0.75)
 
 
 def random_network(layers, rng):
-    weights = [rng.normal(0, 0.2, layer[:4]) for layer in layers]
+    weights = [rng.normal(0, np.prod(layer[1:4]) ** -0.5, layer[:4]) for layer in layers]
     return Network(layers, weights, [rng.normal(size=layer.filters) for layer in layers])
 
 
@@ -33,16 +34,26 @@ def test_the_network_is_its_convolutions(filters, spare, colour):
     rng = np.random.default_rng(spare)
     layers = Convnet(filters=tuple(filters), units=21, colour=colour).layers((20, 25))
     network = random_network(layers, rng)
-    images = rng.normal(size=(3, layers[0].channels, 25 + spare, 20 + 2 * spare))
-    values = images.transpose(0, 2, 3, 1)
+    images = rng.integers(-500, 500, (3, layers[0].channels, 25 + spare, 20 + 2 * spare))
+    values = images.transpose(0, 2, 3, 1) / UNIT
     for index, layer in enumerate(layers):
-        values = values.clip(min=0) if index else values
+        values = values.clip(0, LIMIT) if index else values
         windows = sliding_window_view(values, layer[1:3], (1, 2))[
             :, :: layer.stride, :: layer.stride
         ]
         values = np.einsum("nyxcij,fijc->nyxf", windows, network.weights[index])
         values += network.biases[index]
-    assert network(images) == pytest.approx(values, abs=1e-3)
+    assert network(images) == pytest.approx(values, abs=0.02)
+
+
+@pytest.mark.parametrize("side", [4, 72])
+def test_no_sum_overflows_though_every_input_is_at_its_limit(side):
+    weights = np.random.default_rng(0).choice([-1, 1], (1, side, side, 3)) * 2.0**-13
+    network = Network([Layer(1, side, side, 3, 1)], [weights], [np.zeros(1)])
+    worst = np.sign(weights).transpose(0, 3, 1, 2) * LIMIT * UNIT
+    wanted = LIMIT * np.abs(weights).sum()
+    found = network(np.vstack([worst, -worst]))[:, 0, 0, 0]
+    assert found == pytest.approx([wanted, -wanted], rel=0.02)
 
 
 @pytest.mark.parametrize("size", [(9, 9), (37, 20), (64, 11)])
@@ -52,7 +63,8 @@ def test_contrast_is_the_difference_from_the_local_mean_over_the_deviation(size)
     mean = uniform_filter(grey, 9)
     deviation = np.sqrt(uniform_filter(grey**2, 9) - mean**2 + (1 + 0.03 * mean) ** 2)
     wanted = np.array([(grey - mean) / deviation, *3 * (image[::2] - green) / (mean + 8)])
-    assert normalised(image[None], True)[0] == pytest.approx(wanted[:, 4:-4, 4:-4], abs=1e-3)
+    found = normalised(image[None], True)[0] / UNIT
+    assert found == pytest.approx(wanted[:, 4:-4, 4:-4], abs=0.003)
     assert not normalised(grey[None, None], True)[0, 1:].any()
 
 
@@ -66,7 +78,7 @@ def test_targets_lead_from_each_positive_window_to_the_object(task):
     patches = Patches(data, task, colour=False, most=10)
     patches.add(patches.objects(), random=1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "normalised", lambda crops, _: crops)
+        patch.setattr(batches, "normalised", lambda crops, _: crops * float(UNIT))
         crops, targets = batches.batch(patches, np.zeros(40, int), 0, np.random.default_rng(0))
     positives = np.argwhere(targets[..., 0] == batches.POSITIVE)
     assert len(set(positives[:, 0])) > 30
@@ -119,6 +131,7 @@ def test_training_without_pytorch_names_the_extra(monkeypatch):
         ({"filters": [16] * 9}, "too many layers for 52x52"),
         ({"filters": [16]}, "more convolutions than filters"),
         ({"filters": [256], "strides": [1], "units": 1024}, "weights"),
+        ({"filters": [16], "strides": [1]}, "values in a window"),
     ],
 )
 def test_a_network_that_cannot_be_built_is_refused_with_the_spec(table, message):
