@@ -19,6 +19,8 @@ BLOCK = 16
 MOST_TAPS = 2**14
 """The more weights a filter has, the fewer bits each can have."""
 
+_ADDS_NEIGHBOURS = "+avx" in lanes.FEATURES
+"""x86 multiplies pairs and adds them in one instruction. Arm adds each product to the sum."""
 _SUMS = ir.VectorType(ir.IntType(32), BLOCK)
 _FLOATS = ir.VectorType(ir.FloatType(), BLOCK)
 
@@ -44,22 +46,26 @@ def no_sums(_: Any) -> Any:
 
 @lanes.operation
 def add_pair(_: Any, sums: Any, weights: Any, start: Any, values: Any, at: Any) -> Any:
-    """sums + weights[start : start + 2 * BLOCK].reshape(BLOCK, 2) @ values[at : at + 2]
-
-    For each register this is one multiplication on x86, and two on Arm.
-    """
+    """sums + weights[start : start + 2 * BLOCK].reshape(BLOCK, 2) @ values[at : at + 2]"""
 
     def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        pairs = lanes.read(context, builder, weights, *given[1:3], 2 * BLOCK)
-        pair = builder.bitcast(lanes.read(context, builder, values, *given[3:], 2), _SUMS.element)
-        repeated = builder.bitcast(lanes.spread(builder, pair, BLOCK), pairs.type)
-        wide = ir.VectorType(_SUMS.element, 2 * BLOCK)
-        products = builder.mul(builder.sext(pairs, wide), builder.sext(repeated, wide))
-        even, odd = (
-            builder.shuffle_vector(products, products, _SUMS(list(range(first, 2 * BLOCK, 2))))
-            for first in (0, 1)
-        )
-        return builder.add(given[0], builder.add(even, odd))
+        def every_second(vector: Any, first: int) -> Any:
+            return builder.shuffle_vector(vector, vector, _SUMS(list(range(first, 2 * BLOCK, 2))))
+
+        def product(left: Any, right: Any) -> Any:
+            wide = ir.VectorType(_SUMS.element, left.type.count)
+            return builder.mul(builder.sext(left, wide), builder.sext(right, wide))
+
+        total, pairs = given[0], lanes.read(context, builder, weights, *given[1:3], 2 * BLOCK)
+        pair = lanes.read(context, builder, values, *given[3:], 2)
+        if _ADDS_NEIGHBOURS:
+            repeated = lanes.spread(builder, builder.bitcast(pair, _SUMS.element), BLOCK)
+            both = product(pairs, builder.bitcast(repeated, pairs.type))
+            return builder.add(total, builder.add(every_second(both, 0), every_second(both, 1)))
+        for half in (0, 1):
+            value = lanes.spread(builder, builder.extract_element(pair, _SUMS.element(half)), BLOCK)
+            total = builder.add(total, product(every_second(pairs, half), value))
+        return total
 
     return sums(sums, weights, start, values, at), generate
 
