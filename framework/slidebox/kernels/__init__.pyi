@@ -1,6 +1,5 @@
 from .filters import filter_planes as filter_planes
 from .filters import round_up as round_up
 from .filters import scratch as scratch
-from .filters import two_weighted_sums as two_weighted_sums
 from .filters import weighted_sum as weighted_sum
 from .lanes import Lanes as Lanes

@@ -51,24 +51,6 @@ def weighted_sum(
 
 
 @inner_kernel
-def two_weighted_sums(source: Floats, offsets: Indices, weights: Floats, out: Floats) -> None:
-    """`weighted_sum` for two rows of weights, into the halves of `out`. They share each load."""
-    step, count = lanes.COUNT, len(out) // 2
-    for run in range(0, count, RUN):
-        x = min(run, count - RUN)
-        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = lanes.full(0)
-        for tap in range(len(offsets)):
-            at, a, b = x + offsets[tap], weights[0, tap], weights[1, tap]
-            v0, v1 = lanes.load(source, at), lanes.load(source, at + step)
-            v2, v3 = lanes.load(source, at + 2 * step), lanes.load(source, at + 3 * step)
-            a0, a1, a2, a3 = a0 + a * v0, a1 + a * v1, a2 + a * v2, a3 + a * v3
-            b0, b1, b2, b3 = b0 + b * v0, b1 + b * v1, b2 + b * v2, b3 + b * v3
-        for index, (first, second) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
-            lanes.store(out, x + index * step, first)
-            lanes.store(out, count + x + index * step, second)
-
-
-@inner_kernel
 def _column_responses(cells: Floats, offsets: Indices, weights: Floats, out: Floats) -> None:
     """`weighted_sum` for four columns of a template at once, which share every load.
 

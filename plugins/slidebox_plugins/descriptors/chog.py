@@ -26,7 +26,15 @@ from slidebox_plugins.descriptors.cells import suitable_cell
 from slidebox_plugins.descriptors.gradients.glyphs import glyphs
 from slidebox_plugins.descriptors.gradients.norms import normalise
 from slidebox_plugins.descriptors.gradients.options import GradientDescriptor
-from slidebox_plugins.descriptors.gradients.votes import Voting, vote_row, workspace_for
+from slidebox_plugins.descriptors.gradients.votes import (
+    ROWS,
+    Voting,
+    first_step,
+    next_step,
+    store_votes,
+    vote_row,
+    workspace_for,
+)
 
 SUBPIXELS = 4
 
@@ -112,15 +120,19 @@ def _disc_histograms(image: Array, voting: Voting, stride: int, shares: Floats) 
     rows, columns = (height - side) // stride + 1, (width - side) // stride + 1
     out = np.empty((cells * voting.bins, rows, columns), np.float32)
     work = workspace_for(image, voting, stride)
-    length, run = len(work.votes), voting.bins * work.pitch
-    recent, pooled = scratch(side * length), scratch(max(run, 4 * lanes.COUNT))
+    pitch, run = work.pitch, (voting.bins + 1) * work.pitch
+    length, pooled = stride * run, scratch(max(run, 4 * lanes.COUNT))
+    recent = scratch(side * length + 4 * lanes.COUNT + side)  # (row, phase, step, column)
     offsets, weights = np.empty(side * side, np.int64), np.empty(side * side, np.float32)
 
     for y in range((rows - 1) * stride + side):
         vote_row(image, y, voting, work)
-        kept = recent[y % side * length :]
-        for i in range(length):
-            kept[i] = work.votes[i]
+        for phase in range(stride):
+            for column in range(0, pitch, lanes.COUNT):
+                strength, rest = first_step(work, (y % ROWS * stride + phase) * pitch + column)
+                for at in range(phase * run + column, (phase + 1) * run, pitch):
+                    step, rest = next_step(strength, rest)
+                    lanes.store(recent, y % side * length + at, step)
         top = y + 1 - side
         if top < 0 or top % stride:
             continue
@@ -133,8 +145,5 @@ def _disc_histograms(image: Array, voting: Voting, stride: int, shares: Floats) 
                     weights[taps] = shares[cell, down, across]
                     taps += 1
             weighted_sum(recent, 0, offsets[:taps], weights[:taps], pooled)
-            for bin_, column in np.ndindex(voting.bins, columns):
-                out[cell * voting.bins + bin_, top // stride, column] = pooled[
-                    bin_ * work.pitch + column
-                ]
+            store_votes(pooled, pitch, voting.bins, out, cell, top // stride)
     return out

@@ -78,10 +78,40 @@ def write(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector:
     builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
 
 
-def _load_every(context: Any, builder: Any, kind: Any, array: Any, index: Any, stride: int) -> Any:
-    values = read(context, builder, kind, array, index, COUNT * stride)
-    chosen = builder.shuffle_vector(values, values, _INTEGERS([i * stride for i in range(COUNT)]))
-    return chosen if kind.dtype == types.float32 else builder.uitofp(chosen, _FLOATS)
+def _read_every(
+    context: Any, builder: Any, kind: Any, array: Any, index: Any, step: Any, element: Any
+) -> Any:
+    """`COUNT` values of the type `element`, which start `step` of the array's own apart."""
+    width = context.get_abi_sizeof(element) // context.get_abi_sizeof(
+        context.get_data_type(kind.dtype)
+    )
+    vector = ir.VectorType(element, COUNT)
+    result = cgutils.alloca_once(builder, vector)
+    one_by_one, done = builder.append_basic_block(), builder.append_basic_block()
+    # A stride that is known while compiling takes a shuffle instead of single loads.
+    switch = builder.switch(step, one_by_one)
+    for known in (stride for stride in _SHUFFLED_STRIDES if stride % width == 0):
+        builder.position_at_end(case := builder.append_basic_block())
+        switch.add_case(step.type(known), case)
+        values = read(context, builder, kind, array, index, COUNT * known)
+        values = builder.bitcast(values, ir.VectorType(element, COUNT * known // width))
+        chosen = _INTEGERS([lane * known // width for lane in range(COUNT)])
+        builder.store(builder.shuffle_vector(values, values, chosen), result)
+        builder.branch(done)
+    builder.position_at_end(one_by_one)
+    gathered = vector(None)
+    for lane in range(COUNT):
+        at = builder.add(index, builder.mul(step, step.type(lane)))
+        value = builder.bitcast(read(context, builder, kind, array, at, width), element)
+        gathered = builder.insert_element(gathered, value, cgutils.int32_t(lane))
+    builder.store(gathered, result)
+    builder.branch(done)
+    builder.position_at_end(done)
+    return builder.load(result)
+
+
+def _as_floats(builder: Any, values: Any) -> Any:
+    return values if values.type == _FLOATS else builder.uitofp(values, _FLOATS)
 
 
 def _holds_lanes(array: Any) -> bool:
@@ -93,7 +123,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """array.flat[index : index + COUNT], of a contiguous float32 or uint8 array."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _load_every(context, builder, array, values[0], values[1], 1)
+        return _as_floats(builder, read(context, builder, array, *values, COUNT))
 
     return (LANES(array, types.int64), generate) if _holds_lanes(array) else None
 
@@ -103,29 +133,31 @@ def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
     """array.flat[index : index + COUNT * stride : stride]. All of that range must exist."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        source, start, step = values
-        result = cgutils.alloca_once(builder, _FLOATS)
-        one_by_one, done = builder.append_basic_block(), builder.append_basic_block()
-        # A stride that is known while compiling takes a shuffle instead of single loads.
-        switch = builder.switch(step, one_by_one)
-        for known in _SHUFFLED_STRIDES:
-            builder.position_at_end(case := builder.append_basic_block())
-            switch.add_case(step.type(known), case)
-            builder.store(_load_every(context, builder, array, source, start, known), result)
-            builder.branch(done)
-        builder.position_at_end(one_by_one)
-        gathered = _FLOATS(None)
-        for lane in range(COUNT):
-            at = builder.add(start, builder.mul(step, step.type(lane)))
-            value = builder.load(_address(context, builder, array, source, at, at.type(1)))
-            value = context.cast(builder, value, array.dtype, types.float32)
-            gathered = builder.insert_element(gathered, value, ir.IntType(32)(lane))
-        builder.store(gathered, result)
-        builder.branch(done)
-        builder.position_at_end(done)
-        return builder.load(result)
+        element = context.get_data_type(array.dtype)
+        return _as_floats(builder, _read_every(context, builder, array, *values, element))
 
     return (LANES(array, types.int64, types.int64), generate) if _holds_lanes(array) else None
+
+
+@operation
+def load_four(_: Any, array: Any, index: Any, stride: Any) -> Any:
+    """`load_every` from each of four neighbouring indices. Four bytes are read as one word."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        source, start, step = values
+        if array.dtype == types.uint8:
+            words = _read_every(context, builder, array, source, start, step, cgutils.int32_t)
+            shifted = (builder.lshr(words, _INTEGERS(8 * byte)) for byte in range(4))
+            four = [builder.and_(each, _INTEGERS(255)) for each in shifted]
+        else:
+            four = [
+                _read_every(context, builder, array, source, at, step, ir.FloatType())
+                for at in (builder.add(start, start.type(further)) for further in range(4))
+            ]
+        return cgutils.pack_array(builder, [_as_floats(builder, each) for each in four])
+
+    signature = types.UniTuple(LANES, 4)(array, types.int64, types.int64)
+    return (signature, generate) if _holds_lanes(array) else None
 
 
 @operation
@@ -141,6 +173,19 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
         write(context, builder, array, values[0], values[1], stored)
 
     return (types.void(array, types.int64, LANES), generate) if _holds_lanes(array) else None
+
+
+@operation
+def store_some(_: Any, array: Any, index: Any, value: Any, count: Any) -> Any:
+    """`store` for the first `count` lanes alone, and float32. It is slow."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, array, values[0], values[1], values[3])
+        with cgutils.for_range(builder, values[3]) as loop:
+            lane = builder.extract_element(values[2], loop.index)
+            builder.store(lane, builder.gep(address, [loop.index]))
+
+    return types.void(array, types.int64, LANES, types.int64), generate
 
 
 @operation
@@ -168,6 +213,27 @@ def full(_: Any, number: Any) -> Any:
 def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes where a comparison holds, and `other` in the rest."""
     return _lanewise(LANES, (mask, chosen, other), lambda builder, *values: builder.select(*values))
+
+
+@operation
+def minimum(_: Any, first: Any, second: Any) -> Any:
+    """The lesser in each lane."""
+
+    def emit(builder: Any, first: Any, second: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+    return _lanewise(LANES, (first, second), emit)
+
+
+@operation
+def times_sign(_: Any, value: Any, other: Any) -> Any:
+    """`value`, negated in the lanes where `other` is negative."""
+
+    def emit(builder: Any, *values: Any) -> Any:
+        value, other = (builder.bitcast(each, _INTEGERS) for each in values)
+        return builder.bitcast(builder.xor(value, builder.and_(other, _INTEGERS(1 << 31))), _FLOATS)
+
+    return _lanewise(LANES, (value, other), emit)
 
 
 @operation

@@ -1,12 +1,22 @@
 """From votes to histograms, with weights that are separable in x and y."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
-from slidebox.kernels import scratch, two_weighted_sums, weighted_sum
-from slidebox_plugins.descriptors.gradients.votes import Voting, vote_row, workspace_for
+from slidebox.kernels import Lanes, scratch, weighted_sum
+from slidebox_plugins.descriptors.gradients.votes import (
+    ROWS,
+    Voting,
+    Workspace,
+    first_step,
+    next_step,
+    store_votes,
+    vote_row,
+    workspace_for,
+)
 
 
 class Pooling(NamedTuple):
@@ -21,22 +31,17 @@ class Pooling(NamedTuple):
         return cls(stride, weights.astype(np.float32))
 
 
-@inner_kernel
-def _pool(source: Floats, offsets: Indices, weights: Floats, out: Floats) -> None:
-    """Fill an equal part of `out` for each cell's row of weights."""
-    cells, run = len(weights), len(out) // len(weights)
-    for cell in range(0, cells - 1, 2):
-        two_weighted_sums(source, offsets, weights[cell:], out[cell * run : (cell + 2) * run])
-    if cells % 2:
-        weighted_sum(source, 0, offsets, weights[cells - 1], out[(cells - 1) * run :])
+AT_ONCE = 3
+"""So many rows of cells take their votes in one pass. The usual HOG has no more near a row."""
+Rows = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 @kernel
 def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     """A plane of blocks for each (cell row, cell column, bin).
 
-    Blocks start inside a border of `voting.reach`. Rows are pooled along x as they are voted,
-    and along y once a row of blocks is complete, so that nothing leaves the cache.
+    Blocks start inside a border of `voting.reach`. Votes are pooled along y as they are cast, and
+    along x once a row of blocks is complete, so that nothing leaves the cache.
     """
     height, width = image.shape[1] - 2 * voting.reach, image.shape[2] - 2 * voting.reach
     stride, (cells, side) = pooling.stride, pooling.weights.shape
@@ -44,38 +49,99 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     out = np.empty((cells * cells * voting.bins, rows, columns), np.float32)
 
     work = workspace_for(image, voting, stride)
-    pitch, run = work.pitch, max(voting.bins * work.pitch, 4 * lanes.COUNT)
-    across, down = np.empty(side, np.int64), np.empty(side, np.int64)
-    for x in range(side):
-        across[x] = x % stride * voting.bins * pitch + x // stride
-    pooled = scratch(side * cells * run)  # a ring of the last rows, as (row, cell, bin, column)
-    block_row = scratch(cells * cells * run)
+    run = (voting.bins + 1) * work.pitch
+    ring, size = -(-(side + ROWS - math.gcd(ROWS, stride)) // stride), stride * run
+    # (row of blocks in a ring, cell row, phase, step, column)
+    sums = scratch(ring * cells * size + 4 * lanes.COUNT + side)
+    targets, shares = np.empty(ring * cells, np.int64), scratch(ring * cells * ROWS * lanes.COUNT)
+    offsets, weights = np.empty(side, np.int64), np.empty(side, np.float32)
+    pooled, done = scratch(max(run, 4 * lanes.COUNT)), 0
 
-    for y in range((rows - 1) * stride + side):
-        vote_row(image, y, voting, work)
-        start = y % side * cells * run
-        _pool(work.votes, across, pooling.weights, pooled[start : start + cells * run])
+    for top in range(0, (rows - 1) * stride + side, ROWS):
+        for y in range(top, min(top + ROWS, height)):
+            vote_row(image, y, voting, work)
+        count = 0
+        for row in range(done, min((top + ROWS - 1) // stride + 1, rows)):
+            for cell in range(cells):
+                targets[count] = (row % ring * cells + cell) * size
+                count += _spread(pooling.weights[cell], top - row * stride, shares, count)
+        for first in range(0, count, AT_ONCE):
+            own = targets[first : min(first + AT_ONCE, count)]
+            _pool_down(work, voting.bins, own, shares[first * ROWS * lanes.COUNT :], sums)
 
-        top = y + 1 - side
-        if top < 0 or top % stride:
-            continue
-        for pixel in range(side):
-            down[pixel] = (top + pixel) % side * cells * run
-        _pool(pooled, down, pooling.weights, block_row)
-        for cell in range(cells * cells):
-            for bin_ in range(voting.bins):
-                source, plane = cell * run + bin_ * pitch, cell * voting.bins + bin_
-                _copy_row(block_row, source, out, plane, top // stride)
+        while done < rows and done * stride + side <= top + ROWS:
+            start = done % ring * cells * size
+            for across in range(cells):
+                taps = _taps(pooling.weights[across], stride, run, offsets, weights)
+                for down in range(cells):
+                    weighted_sum(sums, start + down * size, offsets, weights[:taps], pooled)
+                    store_votes(pooled, work.pitch, voting.bins, out, down * cells + across, done)
+            finished = sums[start : start + cells * size]
+            for i in range(len(finished)):
+                finished[i] = 0
+            done += 1
     return out
 
 
 @inner_kernel
-def _copy_row(source: Floats, start: int, planes: Floats, plane: int, row: int) -> None:
-    """In whole vectors, unless the last would spill past the rows that are still to come."""
-    _, rows, columns = planes.shape
-    if (rows - 1 - row) * columns < lanes.COUNT:
-        for x in range(columns):
-            planes[plane, row, x] = source[start + x]
-        return
-    for x in range(0, columns, lanes.COUNT):
-        lanes.store(planes, (plane * rows + row) * columns + x, lanes.load(source, start + x))
+def _spread(weights: Floats, first: int, shares: Floats, target: int) -> bool:
+    """A cell's weight for each of `ROWS` rows, in all the lanes. False if none counts."""
+    counts = False
+    for row in range(ROWS):
+        weight = weights[first + row] if 0 <= first + row < len(weights) else np.float32(0)
+        lanes.store(shares, (target * ROWS + row) * lanes.COUNT, lanes.full(weight))
+        counts |= weight != 0
+    return counts
+
+
+@inner_kernel
+def _pool_down(work: Workspace, bins: int, targets: Indices, shares: Floats, sums: Floats) -> None:
+    """A loop for each number of targets, so that none has a branch."""
+    if len(targets) == 3:
+        _add_steps(work, bins, (targets[0], targets[1], targets[2]), shares, sums)
+    elif len(targets) == 2:
+        _add_steps(work, bins, (targets[0], targets[1]), shares, sums)
+    else:
+        _add_steps(work, bins, (targets[0],), shares, sums)
+
+
+@inner_kernel
+def _add_steps(
+    work: Workspace, bins: int, targets: tuple[int, ...], shares: Floats, sums: Floats
+) -> None:
+    """Four rows of pixels stay in the registers while their steps are added to each target."""
+    pitch, length = work.pitch, work.stride * work.pitch
+    for phase in range(work.stride):
+        for column in range(0, pitch, lanes.COUNT):
+            x, at = phase * pitch + column, phase * (bins + 1) * pitch + column
+            first, first_rest = first_step(work, x)
+            second, second_rest = first_step(work, x + length)
+            third, third_rest = first_step(work, x + 2 * length)
+            fourth, fourth_rest = first_step(work, x + 3 * length)
+            for _ in range(bins + 1):
+                a, first_rest = next_step(first, first_rest)
+                b, second_rest = next_step(second, second_rest)
+                c, third_rest = next_step(third, third_rest)
+                d, fourth_rest = next_step(fourth, fourth_rest)
+                for index in range(len(targets)):
+                    _add_rows((a, b, c, d), shares, index, sums, targets[index] + at)
+                at += pitch
+
+
+@inner_kernel
+def _add_rows(rows: Rows, shares: Floats, target: int, sums: Floats, at: int) -> None:
+    total = lanes.load(sums, at)
+    for row in range(ROWS):
+        total += rows[row] * lanes.load(shares, (target * ROWS + row) * lanes.COUNT)
+    lanes.store(sums, at, total)
+
+
+@inner_kernel
+def _taps(cell: Floats, stride: int, run: int, offsets: Indices, weights: Floats) -> int:
+    """List the columns that count for a cell, and count them."""
+    count = phase = column = 0
+    for weight in cell:
+        offsets[count], weights[count] = phase * run + column, weight
+        count += weight != 0
+        phase, column = (phase + 1, column) if phase + 1 < stride else (0, column + 1)
+    return count

@@ -9,11 +9,16 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
+from slidebox import Array, Floats, inner_kernel, kernel, lanes
 from slidebox.kernels import Lanes, round_up, scratch
 
 Taps: TypeAlias = tuple[tuple[int, int, float], ...]
-"""A small filter, as (x, y, weight) from the pixel. As a tuple, its loop is unrolled."""
+"""A small filter, as (x, y, weight) from the pixel. As a tuple, its loop is unrolled.
+
+The weights add up to zero.
+"""
+ROWS = 4
+"""How many rows of votes are kept."""
 
 
 class Voting(NamedTuple):
@@ -44,108 +49,135 @@ class Workspace(NamedTuple):
     """The image, flat. Whole vectors read past a row's end, into the next row."""
     last_row: Array
     """A copy of a row that has too little after it for that."""
+    ring: int
+    """How many rows `tones` keeps: a power of two."""
+    phases: int
+    """In `tones`, those past the stride repeat the first, one column on."""
     tones: Floats
     """(channel, row in a ring, phase, column): pixel values after gamma."""
-    slots: Indices
-    """(row, pixel) -> where in a channel's `tones` that pixel of the first block is."""
-    dx: Floats
-    dy: Floats
-    votes: Floats
-    """(phase, bin, column): the result."""
+    positions: Floats
+    """(row in a ring of `ROWS`, phase, column): each angle, in bins from the first one's centre."""
+    strengths: Floats
+    """The same for what each vote is worth."""
+    diagonals: Floats
+    """(phase, column): the diagonal that is nearest to each gradient, in turns."""
 
 
 @kernel
 def workspace_for(image: Array, voting: Voting, stride: int) -> Workspace:
     pitch = round_up(round_up(image.shape[2], stride) // stride, lanes.COUNT)
-    ring, row = 2 * voting.reach + 1, stride * pitch
-    slots = np.empty((2 * ring, stride + 2 * voting.reach), np.int64)
-    for y in range(slots.shape[0]):
-        for x in range(slots.shape[1]):
-            slots[y, x] = y % ring * row + x % stride * pitch + x // stride
-    spare = 8 * lanes.COUNT + 2 * pitch  # read for columns past the image, which are dropped
+    ring, phases = 4, max(stride + 2 * voting.reach, round_up(stride, 4))
+    while ring <= 2 * voting.reach:
+        ring *= 2
     return Workspace(
         stride,
         pitch,
         image.reshape(-1),
-        np.zeros(row + stride, image.dtype),
-        scratch(len(image) * ring * row + spare),
-        slots,
-        scratch(row),
-        scratch(row),
-        scratch(row * voting.bins + spare),
+        np.zeros((pitch + 1) * stride + 4, image.dtype),
+        ring,
+        phases,
+        scratch(len(image) * ring * phases * pitch + lanes.COUNT),
+        scratch(ROWS * stride * pitch),
+        scratch(ROWS * stride * pitch),
+        scratch(stride * pitch),
     )
 
 
 @inner_kernel
 def vote_row(image: Array, y: int, voting: Voting, work: Workspace) -> None:
     """The votes of row `y`, counted inside a border of `voting.reach`. Ask for rows in order."""
-    newest = y + 2 * voting.reach
+    newest, length = y + 2 * voting.reach, work.stride * work.pitch
     for row in range(newest if y else 0, newest + 1):
         _store_tones(image, row, voting, work)
-    _strongest_gradients(len(image), y, voting, work)
-    _cast_votes(voting, work)
+    first = y % ROWS * length
+    positions, strengths = work.positions[first:][:length], work.strengths[first:][:length]
+    if len(image) == 3:  # as a constant, which unrolls the loop over them
+        _strongest_gradients(3, y, voting, work, positions, strengths)
+    else:
+        _strongest_gradients(len(image), y, voting, work, positions, strengths)
+    _to_bins(voting, work.diagonals, positions, strengths)
 
 
 @inner_kernel
 def _store_tones(image: Array, y: int, voting: Voting, work: Workspace) -> None:
-    ring, stride = 2 * voting.reach + 1, work.stride
+    stride, pitch = work.stride, work.pitch
     for channel in range(len(image)):
         source, first = work.pixels, (channel * image.shape[1] + y) * image.shape[2]
         if first + len(work.last_row) > len(source):
             for x in range(image.shape[2]):
                 work.last_row[x] = source[first + x]
             source, first = work.last_row, 0
-        start = (channel * ring + y % ring) * stride * work.pitch
-        for column in range(0, work.pitch, lanes.COUNT):
-            for phase in range(stride):
-                tone = lanes.load_every(source, first + column * stride + phase, stride)
-                tone = lanes.sqrt(tone) if voting.root else tone
-                lanes.store(work.tones, start + phase * work.pitch + column, tone)
+        start = (channel * work.ring + (y & work.ring - 1)) * work.phases * pitch
+        for phase in range(0, stride, 4):
+            for column in range(0, pitch, lanes.COUNT):
+                a, b, c, d = lanes.load_four(source, first + column * stride + phase, stride)
+                if voting.root:
+                    a, b, c, d = lanes.sqrt(a), lanes.sqrt(b), lanes.sqrt(c), lanes.sqrt(d)
+                at = start + phase * pitch + column
+                lanes.store(work.tones, at, a)
+                lanes.store(work.tones, at + pitch, b)
+                lanes.store(work.tones, at + 2 * pitch, c)
+                lanes.store(work.tones, at + 3 * pitch, d)
+        for at in range(start, start + 2 * voting.reach * pitch, lanes.COUNT):
+            lanes.store(work.tones, at + stride * pitch, lanes.load(work.tones, at + 1))
 
 
 @inner_kernel
-def _filter(tones: Floats, at: int, slots: Indices, x: int, y: int, taps: Taps) -> Lanes:
-    total = lanes.full(0)
-    for tap_x, tap_y, weight in taps:
-        total += weight * lanes.load(tones, at + slots[np.uint64(y + tap_y), np.uint64(x + tap_x)])
+def _filter(work: Workspace, at: int, y: int, taps: Taps) -> Lanes:
+    """Over the weight of the last tap, which leaves only a difference of two."""
+    total = _tone(work, at, y, taps[-1])
+    if len(taps) == 2:
+        return total - _tone(work, at, y, taps[0])
+    for index in range(len(taps) - 1):
+        total += taps[index][2] / taps[-1][2] * _tone(work, at, y, taps[index])
     return total
 
 
 @inner_kernel
-def _strongest_gradients(channels: int, y: int, voting: Voting, work: Workspace) -> None:
-    """Each pixel's gradient, from the channel where it is largest."""
-    ring = 2 * voting.reach + 1
-    centre_y, per_channel = y % ring + voting.reach, ring * work.stride * work.pitch
-    for phase in range(work.stride):
-        centre_x = phase + voting.reach
-        for column in range(0, work.pitch, lanes.COUNT):
-            best_dx = best_dy = best_energy = lanes.full(0)
-            for channel in range(channels - 1, -1, -1):  # ties go to blue, as in OpenCV
-                at = channel * per_channel + column
-                dx = _filter(work.tones, at, work.slots, centre_x, centre_y, voting.along_x)
-                dy = _filter(work.tones, at, work.slots, centre_x, centre_y, voting.along_y)
-                # Unfused, so that channels with dx and dy swapped tie exactly.
-                energy = lanes.rounded(dx * dx) + lanes.rounded(dy * dy)
-                stronger = energy > best_energy
-                best_dx = lanes.where(stronger, dx, best_dx)
-                best_dy = lanes.where(stronger, dy, best_dy)
-                best_energy = lanes.where(stronger, energy, best_energy)
-            lanes.store(work.dx, phase * work.pitch + column, best_dx)
-            lanes.store(work.dy, phase * work.pitch + column, best_dy)
+def _tone(work: Workspace, at: int, y: int, tap: tuple[int, int, float]) -> Lanes:
+    row = y + tap[1] & work.ring - 1
+    return lanes.load(work.tones, at + (row * work.phases + tap[0]) * work.pitch)
 
 
 @inner_kernel
-def _angle(dx: Lanes, dy: Lanes) -> Lanes:
-    """From 0 to 2 pi, within 2e-5, by Hastings' polynomial for the arctangent."""
-    x, y = lanes.absolute(dx), lanes.absolute(dy)
-    steep = y > x
-    ratio = lanes.where(steep, x, y) / (lanes.where(steep, y, x) + 1e-30)
-    square = ratio * ratio
-    series = ((0.0208351 * square - 0.0851330) * square + 0.1801410) * square - 0.3302995
-    angle = (series * square + 0.9998660) * ratio
-    angle = lanes.where(steep, math.pi / 2 - angle, angle)
-    angle = lanes.where(dx < 0, math.pi - angle, angle)
-    return lanes.where(dy < 0, 2 * math.pi - angle, angle)
+def _gradient(work: Workspace, at: int, y: int, voting: Voting) -> tuple[Lanes, Lanes, Lanes]:
+    dx, dy = _filter(work, at, y, voting.along_x), _filter(work, at, y, voting.along_y)
+    # Unfused, so that channels with dx and dy swapped tie exactly.
+    return dx, dy, lanes.rounded(dx * dx) + lanes.rounded(dy * dy)
+
+
+@inner_kernel
+def _strongest_gradients(
+    channels: int, y: int, voting: Voting, work: Workspace, tangents: Floats, strengths: Floats
+) -> None:
+    """Each pixel's gradient, from the channel where it is largest.
+
+    Its angle is left as the nearest diagonal, and the tangent of the angle from there.
+    """
+    per_channel, middle = work.ring * work.phases * work.pitch, y + voting.reach
+    for x in range(0, len(tangents), lanes.COUNT):
+        at = x + voting.reach * work.pitch
+        best_dx, best_dy, best_energy = _gradient(work, at, middle, voting)
+        for channel in range(1, channels):
+            dx, dy, energy = _gradient(work, at + channel * per_channel, middle, voting)
+            weaker = energy < best_energy  # ties go to blue, as in OpenCV
+            best_dx, best_dy = lanes.where(weaker, best_dx, dx), lanes.where(weaker, best_dy, dy)
+            best_energy = lanes.where(weaker, best_energy, energy)
+        across, down = lanes.absolute(best_dx), lanes.absolute(best_dy)
+        tangent = (down - across) / (down + across + 1e-30)
+        diagonal = lanes.times_sign(0.25 - lanes.times_sign(0.125, best_dx), best_dy)
+        lanes.store(tangents, x, lanes.times_sign(lanes.times_sign(tangent, best_dx), best_dy))
+        lanes.store(work.diagonals, x, diagonal)
+        lanes.store(strengths, x, lanes.sqrt(best_energy))
+
+
+@inner_kernel
+def _arctangent(tangent: Lanes) -> Lanes:
+    """In turns. From -1 to 1 it is within 2e-6, and at both ends it is right."""
+    square = tangent * tangent
+    fourth = square * square
+    late = 0.02855054 - 0.01336364 * square + 0.00322222 * fourth
+    return (0.15913194 - 0.05254106 * square + late * fourth) * tangent
 
 
 @inner_kernel
@@ -158,29 +190,54 @@ def bin_scale(voting: Voting) -> tuple[float, float]:
 
 
 @inner_kernel
-def _cast_votes(voting: Voting, work: Workspace) -> None:
-    """Split each pixel's vote between the two bins nearest to its angle."""
-    bins, pitch = voting.bins, work.pitch
-    per_radian, origin = bin_scale(voting)
-    positions, strengths = work.dx, work.dy  # each replaces a value that is no longer needed
-    for at in range(0, len(work.dx), lanes.COUNT):
-        dx, dy = lanes.load(work.dx, at), lanes.load(work.dy, at)
-        energy = dx * dx + dy * dy
-        strength = energy if voting.power == 2 else lanes.sqrt(energy)
-        lanes.store(strengths, at, lanes.sqrt(strength) if voting.power == 0.5 else strength)
-        lanes.store(positions, at, _angle(dx, dy) * per_radian - origin)
+def _to_bins(voting: Voting, diagonals: Floats, positions: Floats, strengths: Floats) -> None:
+    """In place, from the tangents. In one loop with those, each step would wait for the last."""
+    periods, gain = 1 if voting.signed else 2, voting.along_x[-1][2]
+    # A negative gain turns the gradient round.
+    origin = bin_scale(voting)[1] / voting.bins - (gain < 0) * periods / 2
+    for x in range(0, len(positions), lanes.COUNT):
+        turns = lanes.load(diagonals, x) + _arctangent(lanes.load(positions, x))
+        place = turns * periods - origin
+        lanes.store(positions, x, (place - lanes.floor(place)) * voting.bins)
+    if voting.interpolate and voting.power == 1 and gain == 1:
+        return
+    for x in range(0, len(positions), lanes.COUNT):
+        position, strength = lanes.load(positions, x), abs(gain) * lanes.load(strengths, x)
+        lanes.store(positions, x, position if voting.interpolate else lanes.floor(position))
+        strength = lanes.sqrt(strength) if voting.power == 0.5 else strength
+        lanes.store(strengths, x, strength * strength if voting.power == 2 else strength)
 
-    for phase in range(work.stride):
-        for column in range(0, pitch, lanes.COUNT):
-            position = lanes.load(positions, phase * pitch + column)
-            strength = lanes.load(strengths, phase * pitch + column)
-            lower = lanes.floor(position)
-            upper_vote = strength * (position - lower) if voting.interpolate else lanes.full(0)
-            lower_vote = strength - upper_vote
-            lower -= bins * lanes.floor((lower + 0.5) * (1 / bins))
-            is_upper, current = lower == bins - 1, lanes.full(0)
-            for bin_ in range(bins):
-                is_lower = lower == current
-                vote = lanes.where(is_lower, lower_vote, lanes.where(is_upper, upper_vote, 0))
-                lanes.store(work.votes, (phase * bins + bin_) * pitch + column, vote)
-                is_upper, current = is_lower, current + 1
+
+@inner_kernel
+def first_step(work: Workspace, at: int) -> tuple[Lanes, Lanes]:
+    """What `next_step` starts from, for a vector of pixels.
+
+    A pixel's votes are the differences of a staircase: its whole strength up to its lower bin, the
+    upper bin's share, and then zero. A step costs less than a vote, and sums of steps have sums of
+    votes as their differences. Step `bins` is the first bin's again.
+    """
+    strength = lanes.load(work.strengths, at)
+    return strength, strength * lanes.load(work.positions, at) + strength
+
+
+@inner_kernel
+def next_step(strength: Lanes, rest: Lanes) -> tuple[Lanes, Lanes]:
+    """A step, and what is left for those after it."""
+    step = lanes.minimum(rest, strength)
+    return step, rest - step
+
+
+@inner_kernel
+def store_votes(steps: Floats, pitch: int, bins: int, out: Floats, cell: int, row: int) -> None:
+    """A row of a cell's planes in `out`, from sums of steps that are `pitch` apart."""
+    _, rows, columns = out.shape
+    last = (rows - 1 - row) * columns < lanes.COUNT  # no vector may spill into the next plane
+    for bin_ in range(bins):
+        start, own = ((cell * bins + bin_) * rows + row) * columns, bin_ * pitch
+        for x in range(0, columns, lanes.COUNT):
+            vote = lanes.load(steps, own + x) - lanes.load(steps, own + pitch + x)
+            vote = vote if bin_ else vote + lanes.load(steps, bins * pitch + x)
+            if last and x + lanes.COUNT > columns:
+                lanes.store_some(out, start + x, vote, columns - x)
+            else:
+                lanes.store(out, start + x, vote)
