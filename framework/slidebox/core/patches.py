@@ -9,7 +9,7 @@ from slidebox.core.window import Lattice, Window
 from slidebox.images.picture import Border, Picture
 from slidebox.support.arrays import Array, Boxes, Floats
 
-STRIP_WIDTH = 1024
+STRIP_WIDTH = 2048
 
 
 def window_rows(
@@ -22,14 +22,19 @@ def window_rows(
 ) -> Floats:
     """The features of the window around each box, cut out with the context that a scan sees."""
     places, size = window_places(boxes, window, descriptor, mirror)
-    rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
     per_strip = max(1, STRIP_WIDTH // size[0])
+
+    def strip_rows(places: Array) -> Floats:
+        lattice = _strip(len(places), size[0], window, descriptor)
+        frames = np.array([(index * lattice.stride, *size) for index in range(len(places))])
+        strip = picture.side_by_side(places, frames, lattice.extent(descriptor.margin), border)
+        return np.asarray(descriptor.describe(strip, lattice).matrix(), np.float32)
+
+    if 0 < len(boxes) <= per_strip:
+        return strip_rows(places)
+    rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
     for first in range(0, len(boxes), per_strip):
-        own = places[first : first + per_strip]
-        lattice = _strip(len(own), size[0], window, descriptor)
-        frames = np.array([(index * lattice.stride, *size) for index in range(len(own))])
-        strip = picture.side_by_side(own, frames, lattice.extent(descriptor.margin), border)
-        rows[first : first + per_strip] = descriptor.describe(strip, lattice).matrix()
+        rows[first : first + per_strip] = strip_rows(places[first : first + per_strip])
     return rows
 
 

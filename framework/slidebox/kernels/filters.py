@@ -9,6 +9,8 @@ from slidebox.support.arrays import Floats, Indices
 CACHE_LINE = 64
 RUN = 4 * lanes.COUNT
 """How many values `weighted_sum` makes at a time."""
+SPAN = 3 * lanes.COUNT
+Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
 
 
 @inner_kernel
@@ -51,27 +53,44 @@ def weighted_sum(
 
 
 @inner_kernel
-def _column_responses(cells: Floats, offsets: Indices, weights: Floats, out: Floats) -> None:
-    """`weighted_sum` for four columns of a template at once, which share every load.
+def _three(values: Floats, at: int) -> Three:
+    step = lanes.COUNT
+    return lanes.load(values, at), lanes.load(values, at + step), lanes.load(values, at + 2 * step)
 
-    `weights` is (taps, 4) and `out` is (4, at least two vectors).
+
+@inner_kernel
+def _plus(sums: Three, weight: float, values: Three) -> Three:
+    return sums[0] + weight * values[0], sums[1] + weight * values[1], sums[2] + weight * values[2]
+
+
+@inner_kernel
+def _store_three(out: Floats, at: int, values: Three) -> None:
+    for index in range(3):
+        lanes.store(out, at + index * lanes.COUNT, values[index])
+
+
+@inner_kernel
+def _column_responses(
+    cells: Floats, offsets: Indices, weights: Floats, used: int, out: Floats
+) -> None:
+    """`weighted_sum` for two to four columns of a template at once, which share every load.
+
+    `weights` is (taps, 4) and `out` is (4, at least `SPAN`). Twelve sums fit in the registers.
     """
-    step, count = lanes.COUNT, out.shape[1]
-    for run in range(0, count, 2 * step):
-        x = min(run, count - 2 * step)
-        left0 = left1 = left2 = left3 = right0 = right1 = right2 = right3 = lanes.full(0)
+    count, zero = out.shape[1], lanes.full(0)
+    for run in range(0, count, SPAN):
+        x = min(run, count - SPAN)
+        first = second = third = fourth = zero, zero, zero
         for tap in range(len(offsets)):
-            left = lanes.load(cells, x + offsets[tap])
-            right = lanes.load(cells, x + offsets[tap] + step)
-            left0, right0 = left0 + weights[tap, 0] * left, right0 + weights[tap, 0] * right
-            left1, right1 = left1 + weights[tap, 1] * left, right1 + weights[tap, 1] * right
-            left2, right2 = left2 + weights[tap, 2] * left, right2 + weights[tap, 2] * right
-            left3, right3 = left3 + weights[tap, 3] * left, right3 + weights[tap, 3] * right
-        sums = (left0, right0), (left1, right1), (left2, right2), (left3, right3)
-        for column, (left, right) in enumerate(sums):
-            at = column * count + x
-            lanes.store(out, at, left)
-            lanes.store(out, at + step, right)
+            values = _three(cells, x + offsets[tap])
+            first = _plus(first, weights[tap, 0], values)
+            second = _plus(second, weights[tap, 1], values)
+            third = _plus(third, weights[tap, 2], values) if used > 2 else third
+            fourth = _plus(fourth, weights[tap, 3], values) if used > 3 else fourth
+        _store_three(out, x, first)
+        _store_three(out, count + x, second)
+        _store_three(out, 2 * count + x, third)
+        _store_three(out, 3 * count + x, fourth)
 
 
 @kernel
@@ -84,8 +103,8 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
     span_rows, span_columns, _ = template.shape
     # A plane is filtered as one long row, which fills the vectors even on a narrow level.
     count, values = len(scores) * columns, cells.reshape(-1)
-    if count < 2 * lanes.COUNT:  # room for whole vectors
-        few, count = values, 2 * lanes.COUNT
+    if count < SPAN:  # room for whole vectors
+        few, count = values, SPAN
         values = scratch(len(few) + count)
         for i in range(len(few)):
             values[i] = few[i]
@@ -93,18 +112,21 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
     offsets = np.empty(channels * span_rows, np.int64)
     weights = np.empty((channels * span_rows, 4), np.float32)
     responses = np.empty((4, count), np.float32)
-    for first in range(0, span_columns, 4):
-        used = min(4, span_columns - first)
+    at_once = -(-span_columns // -(-span_columns // 4))  # five are three and two
+    for first in range(0, span_columns, at_once):
+        used = min(at_once, span_columns - first)
         for channel in range(channels):
             for y in range(span_rows):
                 tap = channel * span_rows + y
                 offsets[tap] = (channel * rows + y * gap_y) * columns
                 for x in range(4):
                     weights[tap, x] = template[y, first + x, channel] if x < used else 0
-        if used == 1 and count >= RUN:  # half the work of four
-            weighted_sum(values, 0, offsets, weights[:, 0].copy(), responses[0])
+        if used == 4:  # a loop for each number, so that none has a branch
+            _column_responses(values, offsets, weights, 4, responses)
+        elif used == 3:
+            _column_responses(values, offsets, weights, 3, responses)
         else:
-            _column_responses(values, offsets, weights, responses)
+            _column_responses(values, offsets, weights, 2, responses)
         for x in range(used):
             for y in range(len(scores)):
                 shifted, out = responses[x, y * columns + (first + x) * gap_x :], scores[y]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -28,6 +28,8 @@ MAX_DEPTH = 4
 FIRST_BAR = 0.15
 FIRST_STAGE = 4
 """Trees that every window gets in an ONNX graph. Each later stage doubles the count so far."""
+FEW = 2
+"""So many windows of a vector are sooner walked through the trees one by one."""
 
 
 @frozen(eq=False)
@@ -75,7 +77,7 @@ class Forest(Scorer):
             return np.concatenate([self.score(Rows(batch)) for batch in features.batches()])
         table = with_whole_vectors(table)
         windows = features.indices if isinstance(features, Subset) else np.arange(len(features))
-        return _score(table, windows, self.features, self.values, self._bars)
+        return _score(table, windows, self.features, self.values.reshape(-1), self._bars)
 
     def to_onnx(self, features: Features) -> Floats:
         if isinstance(features, Rows) or not (table := features.addressed()):
@@ -116,67 +118,119 @@ class Forest(Scorer):
         return np.bincount(used, gains.ravel(), self.width).astype(np.float32)
 
 
-Place = tuple[Addressed, int, int, Array, Floats]
-"""A vector of windows from a row and a column on, and one tree."""
+class Trees(NamedTuple):
+    """A forest on one table of features. The arrays are flat, with a run for each tree."""
+
+    cells: Floats
+    offsets: Array
+    """In `cells`, where each split reads for the first window."""
+    values: Floats
+    bars: Floats
 
 
 @inner_kernel
-def _choose(place: Place, node: int, left: Lanes, right: Lanes) -> Lanes:
-    table, row, column, features, values = place
-    at = table.offsets[features[node]] + row * table.pitches[features[node]] + column
-    return lanes.where(lanes.load(table.values, at) < values[node], left, right)
+def _goes_left(trees: Trees, window: int, tree: int, leaves: int, node: int) -> Lanes:
+    read = lanes.load(trees.cells, window + trees.offsets[np.uint64(tree * leaves + node)])
+    return read < trees.values[np.uint64(2 * tree * leaves + node)]
 
 
 # Every branch is taken and the results are blended, which costs less than a walk for each.
 @inner_kernel
-def _one_deep(place: Place, node: int) -> Lanes:
-    return _choose(place, node, place[4][2 * node], place[4][2 * node + 1])
+def _one_deep(trees: Trees, window: int, tree: int, leaves: int, node: int) -> Lanes:
+    first = 2 * (tree * leaves + node)
+    left, right = trees.values[np.uint64(first)], trees.values[np.uint64(first + 1)]
+    return lanes.where(_goes_left(trees, window, tree, leaves, node), left, right)
 
 
 @inner_kernel
-def _two_deep(place: Place, node: int) -> Lanes:
-    return _choose(place, node, _one_deep(place, 2 * node), _one_deep(place, 2 * node + 1))
+def _two_deep(trees: Trees, window: int, tree: int, leaves: int, node: int) -> Lanes:
+    left = _one_deep(trees, window, tree, leaves, 2 * node)
+    right = _one_deep(trees, window, tree, leaves, 2 * node + 1)
+    return lanes.where(_goes_left(trees, window, tree, leaves, node), left, right)
 
 
 @inner_kernel
-def _three_deep(place: Place, node: int) -> Lanes:
-    return _choose(place, node, _two_deep(place, 2 * node), _two_deep(place, 2 * node + 1))
+def _blended(trees: Trees, window: int, tree: int, leaves: int) -> Lanes:
+    """A tree's outputs for a vector of windows."""
+    if leaves == 2:
+        return _one_deep(trees, window, tree, leaves, 1)
+    if leaves == 4:
+        return _two_deep(trees, window, tree, leaves, 1)
+    first = leaves // 4
+    left, right = (
+        _two_deep(trees, window, tree, leaves, first),
+        _two_deep(trees, window, tree, leaves, first + 1),
+    )
+    if leaves == 16:
+        left = lanes.where(_goes_left(trees, window, tree, leaves, 2), left, right)
+        right = lanes.where(
+            _goes_left(trees, window, tree, leaves, 3),
+            _two_deep(trees, window, tree, leaves, 6),
+            _two_deep(trees, window, tree, leaves, 7),
+        )
+    return lanes.where(_goes_left(trees, window, tree, leaves, 1), left, right)
 
 
 @inner_kernel
-def _cascade(
-    table: Addressed, row: int, column: int, features: Array, values: Floats, bars: Floats
-) -> Lanes:
-    leaves, total = features.shape[1], lanes.full(0)
-    for tree in range(len(features)):
-        place = table, row, column, features[tree], values[tree]
-        if leaves == 4:
-            total += _two_deep(place, 1)
-        elif leaves == 8:
-            total += _three_deep(place, 1)
-        elif leaves == 2:
-            total += _one_deep(place, 1)
-        else:
-            total += _choose(place, 1, _three_deep(place, 2), _three_deep(place, 3))
-        total = lanes.where(total < bars[tree], -np.inf, total)
-        if not lanes.any_of(total > -np.inf):
-            break
-    return lanes.where(total > -np.inf, total, bars[-1] - 1)
+def _walk(trees: Trees, window: int, first: int, leaves: int, total: float) -> float:
+    """One window's sum, from the tree `first` on."""
+    for tree in range(first, len(trees.bars)):
+        node, span = 1, 1
+        while span < leaves:
+            read = trees.cells[np.uint64(window + trees.offsets[np.uint64(tree * leaves + node)])]
+            node = 2 * node + (not read < trees.values[np.uint64(2 * tree * leaves + node)])
+            span *= 2
+        total += trees.values[np.uint64(2 * tree * leaves + node)]
+        if total < trees.bars[np.uint64(tree)]:
+            return np.float32(-np.inf)  # type: ignore[return-value]
+    return total
+
+
+@inner_kernel
+def _cascade(trees: Trees, window: int, leaves: int, sums: Floats) -> None:
+    """Add the trees to `sums`, a vector of windows. Those that are given up are minus infinity."""
+    total, tree = lanes.load(sums, 0), 0
+    while tree < len(trees.bars) and lanes.count(total > -np.inf) > FEW:
+        total += _blended(trees, window, tree, leaves)
+        total = lanes.where(total < trees.bars[np.uint64(tree)], -np.inf, total)
+        tree += 1
+    lanes.store(sums, 0, total)
+    for lane in range(lanes.COUNT):
+        if sums[lane] > -np.inf:
+            sums[lane] = _walk(trees, window + lane, tree, leaves, sums[lane])
 
 
 @kernel
 def _score(
     table: Addressed, windows: Indices, features: Array, values: Floats, bars: Floats
 ) -> Floats:
-    scores, vector = np.empty(len(windows), np.float32), np.empty(lanes.COUNT, np.float32)
-    first = end = 0
-    for index in range(len(windows)):
-        if not first <= windows[index] < end:
-            row, column = divmod(windows[index], table.columns)
-            # The last vector of a row overlaps the one before.
-            column = max(min(column, table.columns - lanes.COUNT), 0)
-            first = row * table.columns + column
-            end = first + min(lanes.COUNT, table.columns)
-            lanes.store(vector, 0, _cascade(table, row, column, features, values, bars))
-        scores[index] = vector[windows[index] - first]
+    leaves, splits = features.shape[1], features.reshape(-1)
+    trees = Trees(table.values, np.empty(len(splits), np.int64), values, bars)
+    pitch, alike = table.pitches[0], True
+    for other in table.pitches:
+        alike &= other == pitch
+    scores, sums = np.empty(len(windows), np.float32), np.empty(lanes.COUNT, np.float32)
+    index, addressed = 0, -1
+    while index < len(windows):
+        row, column = divmod(windows[index], table.columns)
+        if row != addressed and (addressed < 0 or not alike):
+            for split in range(len(splits)):
+                further = table.pitches[splits[split]] - pitch
+                trees.offsets[split] = table.offsets[splits[split]] + row * further
+            addressed = row
+        # The last vector of a row overlaps the one before.
+        start = max(min(column, table.columns - lanes.COUNT), 0)
+        first, end = row * table.columns + start, index
+        lanes.store(sums, 0, lanes.full(-np.inf))
+        while end < len(windows) and 0 <= windows[end] - first < min(lanes.COUNT, table.columns):
+            sums[windows[end] - first] = 0
+            end += 1
+        if leaves == 8:  # the usual depth as a constant, which unrolls the walk
+            _cascade(trees, row * pitch + start, 8, sums)
+        else:
+            _cascade(trees, row * pitch + start, leaves, sums)
+        for done in range(index, end):
+            total = sums[windows[done] - first]
+            scores[done] = total if total > -np.inf else bars[-1] - 1
+        index = end
     return scores

@@ -96,10 +96,12 @@ class Lbp(Descriptor):
         return BINS * sum(map(math.prod, self._spans(window)))
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
-        counts, grids = _pattern_counts(image[0], self.pitch, self.tolerance), []
-        for span, gap in self._levels(lattice.window):
-            along_y = np.full(gap[1], 1 / (math.prod(gap) * self.pitch**2), np.float32)
-            shares = filter_planes(counts, np.ones(gap[0], np.float32), along_y)
+        squares, grids = _pattern_shares(image[0], self.pitch, self.tolerance), []
+        for span, gap in self._levels(lattice.window):  # the finest last, which uses them up
+            shares = squares
+            if gap != (1, 1):
+                along_y = np.full(gap[1], 1 / math.prod(gap), np.float32)
+                shares = filter_planes(squares, np.ones(gap[0], np.float32), along_y)
             grids.append(Grid(np.sqrt(shares, out=shares), self.pitch, span, lattice, gap))
         return grids[0] if len(grids) == 1 else SideBySide(grids)
 
@@ -127,33 +129,33 @@ class Lbp(Descriptor):
 
 
 @kernel
-def _pattern_counts(image: Array, pitch: int, tolerance: int) -> Floats:
+def _pattern_shares(image: Array, pitch: int, tolerance: int) -> Floats:
     """(bins, rows, columns) of squares of `pitch` pixels, inside a border of one pixel."""
     rows, columns = (image.shape[0] - 2) // pitch, (image.shape[1] - 2) // pitch
     width = columns * pitch
-    counts = np.empty((BINS, rows, columns), np.float32)
-    band, codes = np.empty((BINS, columns), np.uint16), np.empty(width, np.uint8)
-    for row in range(rows):
-        band.fill(0)
-        for y in range(row * pitch + 1, (row + 1) * pitch + 1):
-            above, level, below = image[y - 1], image[y], image[y + 1]
-            for x in range(width):
-                bar = np.int16(level[x + 1] + np.int16(tolerance))
-                codes[x] = (
-                    (level[x + 2] >= bar)
-                    | (below[x + 2] >= bar) << 1
-                    | (below[x + 1] >= bar) << 2
-                    | (below[x] >= bar) << 3
-                    | (level[x] >= bar) << 4
-                    | (above[x] >= bar) << 5
-                    | (above[x + 1] >= bar) << 6
-                    | (above[x + 2] >= bar) << 7
-                )
-            # Across the squares first, so that no count waits for the one before.
-            for within in range(pitch):
-                for column in range(columns):
-                    band[BIN_OF_CODE[codes[np.uint64(column * pitch + within)]], column] += 1
-        for bin_ in range(BINS):
+    shares, share = np.zeros((BINS, rows, columns), np.float32), np.float32(1 / pitch**2)
+    flat, codes = shares.reshape(-1), np.empty(width, np.uint8)
+    starts = BIN_OF_CODE.astype(np.int64)
+    for code in range(len(starts)):
+        starts[code] *= rows * columns
+    for y in range(1, rows * pitch + 1):
+        above, level, below = image[y - 1], image[y], image[y + 1]
+        for x in range(width):
+            bar = np.int16(level[x + 1] + np.int16(tolerance))
+            codes[x] = (
+                (level[x + 2] >= bar)
+                | (below[x + 2] >= bar) << 1
+                | (below[x + 1] >= bar) << 2
+                | (below[x] >= bar) << 3
+                | (level[x] >= bar) << 4
+                | (above[x] >= bar) << 5
+                | (above[x + 1] >= bar) << 6
+                | (above[x + 2] >= bar) << 7
+            )
+        # Across the squares first, so that no sum waits for the one before.
+        first = (y - 1) // pitch * columns
+        for within in range(pitch):
             for column in range(columns):
-                counts[bin_, row, column] = band[bin_, column]
-    return counts
+                code = codes[np.uint64(column * pitch + within)]
+                flat[np.uint64(starts[code] + first + column)] += share
+    return shares

@@ -247,6 +247,17 @@ def any_of(_: Any, mask: Any) -> Any:
     return types.boolean(MASK), generate
 
 
+@operation
+def count(_: Any, mask: Any) -> Any:
+    """In how many lanes a comparison holds."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(COUNT))
+        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+
+    return types.int64(MASK), generate
+
+
 def _function(name: str) -> Callable[..., Lanes]:
     def emit(builder: Any, value: Any) -> Any:
         kind = ir.FunctionType(_FLOATS, [_FLOATS])
