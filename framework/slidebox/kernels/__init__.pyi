@@ -1,3 +1,4 @@
+from .filters import RUN as RUN
 from .filters import filter_planes as filter_planes
 from .filters import round_up as round_up
 from .filters import scratch as scratch

@@ -2,18 +2,24 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Classifier, Features, Floats, Scorer, TrainingSet, parameter
-from slidebox.components import Mask, stored_array
+from slidebox import Array, Classifier, Features, Floats, Scorer, TrainingSet, kernel, parameter
+from slidebox.components import Mask, for_kernel, stored_array
+from slidebox.kernels import RUN, round_up, scratch, weighted_sum
 
 BATCH = 256
 CHUNK = 16 * BATCH
 """Rows for one call of the solver, all with fresh dropout."""
 LEAST_CHUNKS = 12
+FEW_ROWS = 64
+"""For so few, as in a stage, BLAS spends most of its time on rearranging the weights."""
+BAND = 96
+"""The weights of so many features stay in the nearest cache while all the rows read them."""
 
 
 @frozen(kw_only=True)
@@ -104,8 +110,20 @@ class Layers(Scorer):
         return -5.0
 
     def score(self, features: Features) -> Floats:
-        units = (np.maximum(batch @ self.weights + self.offsets, 0) for batch in features.batches())
+        units = (np.maximum(self._sums(batch) + self.offsets, 0) for batch in features.batches())
         return np.concatenate([each @ self.votes + np.float32(self.bias) for each in units])
+
+    def _sums(self, rows: Floats) -> Floats:
+        if len(rows) > FEW_ROWS or rows.shape[1] != len(self.weights):
+            return rows @ self.weights
+        return _few_rows_times(for_kernel(rows, np.float32), self._padded)[:, : len(self.votes)]
+
+    @cached_property
+    def _padded(self) -> Floats:
+        width, units = self.weights.shape
+        padded = scratch(width * round_up(units, RUN)).reshape(width, -1)
+        padded[:, :units] = self.weights
+        return padded
 
     def to_onnx(self, features: Features) -> Floats:
         sums = np.column_stack([features.dot(unit) for unit in self.weights.T])
@@ -122,3 +140,22 @@ class Layers(Scorer):
 
     def template(self) -> Floats:
         return self.weights @ self.votes
+
+
+@kernel
+def _few_rows_times(rows: Floats, weights: Floats) -> Floats:
+    """`rows @ weights`, which passes over zeros. Most of the features of LBP are."""
+    width, units = weights.shape
+    sums, part = np.zeros((len(rows), units), np.float32), np.empty(units, np.float32)
+    offsets, values = np.empty(BAND, np.int64), np.empty(BAND, np.float32)
+    for first in range(0, width, BAND):
+        for row in range(len(rows)):
+            count = 0
+            for feature in range(first, min(first + BAND, width)):
+                value = rows[row, np.uint64(feature)]
+                offsets[np.uint64(count)], values[np.uint64(count)] = feature * units, value
+                count += value != 0
+            weighted_sum(weights, 0, offsets, values[:count], part)
+            for unit in range(units):
+                sums[row, unit] += part[unit]
+    return sums

@@ -120,7 +120,7 @@ def _disc_histograms(image: Array, voting: Voting, stride: int, shares: Floats) 
     rows, columns = (height - side) // stride + 1, (width - side) // stride + 1
     out = np.empty((cells * voting.bins, rows, columns), np.float32)
     work = workspace_for(image, voting, stride)
-    pitch, run = work.pitch, (voting.bins + 1) * work.pitch
+    pitch, run = work.pitch, voting.bins * work.pitch
     length, pooled = stride * run, scratch(max(run, 4 * lanes.COUNT))
     recent = scratch(side * length + 4 * lanes.COUNT + side)  # (row, phase, step, column)
     offsets, weights = np.empty(side * side, np.int64), np.empty(side * side, np.float32)
@@ -129,10 +129,11 @@ def _disc_histograms(image: Array, voting: Voting, stride: int, shares: Floats) 
         vote_row(image, y, voting, work)
         for phase in range(stride):
             for column in range(0, pitch, lanes.COUNT):
-                strength, rest = first_step(work, (y % ROWS * stride + phase) * pitch + column)
+                x = (y % ROWS * stride + phase) * pitch + column
+                stairs = first_step(work, x, voting.bins)
                 for at in range(phase * run + column, (phase + 1) * run, pitch):
-                    step, rest = next_step(strength, rest)
-                    lanes.store(recent, y % side * length + at, step)
+                    lanes.store(recent, y % side * length + at, stairs[0])
+                    stairs = next_step(stairs)
         top = y + 1 - side
         if top < 0 or top % stride:
             continue

@@ -49,7 +49,7 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     out = np.empty((cells * cells * voting.bins, rows, columns), np.float32)
 
     work = workspace_for(image, voting, stride)
-    run = (voting.bins + 1) * work.pitch
+    run = voting.bins * work.pitch
     ring, size = -(-(side + ROWS - math.gcd(ROWS, stride)) // stride), stride * run
     # (row of blocks in a ring, cell row, phase, step, column)
     sums = scratch(ring * cells * size + 4 * lanes.COUNT + side)
@@ -113,18 +113,13 @@ def _add_steps(
     pitch, length = work.pitch, work.stride * work.pitch
     for phase in range(work.stride):
         for column in range(0, pitch, lanes.COUNT):
-            x, at = phase * pitch + column, phase * (bins + 1) * pitch + column
-            first, first_rest = first_step(work, x)
-            second, second_rest = first_step(work, x + length)
-            third, third_rest = first_step(work, x + 2 * length)
-            fourth, fourth_rest = first_step(work, x + 3 * length)
-            for _ in range(bins + 1):
-                a, first_rest = next_step(first, first_rest)
-                b, second_rest = next_step(second, second_rest)
-                c, third_rest = next_step(third, third_rest)
-                d, fourth_rest = next_step(fourth, fourth_rest)
+            x, at = phase * pitch + column, phase * bins * pitch + column
+            a, b = first_step(work, x, bins), first_step(work, x + length, bins)
+            c, d = first_step(work, x + 2 * length, bins), first_step(work, x + 3 * length, bins)
+            for _ in range(bins):
                 for index in range(len(targets)):
-                    _add_rows((a, b, c, d), shares, index, sums, targets[index] + at)
+                    _add_rows((a[0], b[0], c[0], d[0]), shares, index, sums, targets[index] + at)
+                a, b, c, d = next_step(a), next_step(b), next_step(c), next_step(d)
                 at += pitch
 
 

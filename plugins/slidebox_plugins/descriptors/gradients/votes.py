@@ -208,23 +208,27 @@ def _to_bins(voting: Voting, diagonals: Floats, positions: Floats, strengths: Fl
         lanes.store(strengths, x, strength * strength if voting.power == 2 else strength)
 
 
-@inner_kernel
-def first_step(work: Workspace, at: int) -> tuple[Lanes, Lanes]:
-    """What `next_step` starts from, for a vector of pixels.
+Stairs: TypeAlias = tuple[Lanes, Lanes, Lanes]
+"""The height of a step, that of a whole later one, and the sum of all that are left."""
 
-    A pixel's votes are the differences of a staircase: its whole strength up to its lower bin, the
-    upper bin's share, and then zero. A step costs less than a vote, and sums of steps have sums of
-    votes as their differences. Step `bins` is the first bin's again.
+
+@inner_kernel
+def first_step(work: Workspace, at: int, bins: int) -> Stairs:
+    """For a vector of pixels: step n is the sum of their votes for the bins from n on.
+
+    A step costs less than a vote, and sums of steps have sums of votes as their differences.
     """
     strength = lanes.load(work.strengths, at)
-    return strength, strength * lanes.load(work.positions, at) + strength
+    rest = strength * lanes.load(work.positions, at)
+    # Past the last bin's centre, a share goes round to the first bin.
+    return strength, lanes.minimum(strength, bins * strength - rest), rest
 
 
 @inner_kernel
-def next_step(strength: Lanes, rest: Lanes) -> tuple[Lanes, Lanes]:
-    """A step, and what is left for those after it."""
-    step = lanes.minimum(rest, strength)
-    return step, rest - step
+def next_step(stairs: Stairs) -> Stairs:
+    _, whole, rest = stairs
+    step = lanes.minimum(rest, whole)
+    return step, whole, rest - step
 
 
 @inner_kernel
@@ -233,10 +237,11 @@ def store_votes(steps: Floats, pitch: int, bins: int, out: Floats, cell: int, ro
     _, rows, columns = out.shape
     last = (rows - 1 - row) * columns < lanes.COUNT  # no vector may spill into the next plane
     for bin_ in range(bins):
-        start, own = ((cell * bins + bin_) * rows + row) * columns, bin_ * pitch
+        start = ((cell * bins + bin_) * rows + row) * columns
         for x in range(0, columns, lanes.COUNT):
-            vote = lanes.load(steps, own + x) - lanes.load(steps, own + pitch + x)
-            vote = vote if bin_ else vote + lanes.load(steps, bins * pitch + x)
+            vote = lanes.load(steps, bin_ * pitch + x)
+            if bin_ + 1 < bins:
+                vote -= lanes.load(steps, (bin_ + 1) * pitch + x)
             if last and x + lanes.COUNT > columns:
                 lanes.store_some(out, start + x, vote, columns - x)
             else:
