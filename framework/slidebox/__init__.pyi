@@ -12,6 +12,7 @@ from .boxes.aligned import best_first as best_first
 from .boxes.aligned import boxes_around as boxes_around
 from .boxes.aligned import iou as iou
 from .commands.check import check as check
+from .commands.compile import compile_kernels as compile_kernels
 from .commands.convert import export_model as export_model
 from .commands.convert import import_model as import_model
 from .commands.detect import detect as detect

@@ -27,9 +27,9 @@ lanes load load_spec parameter plugins read_cameras read_sources read_text regis
 train vector_descriptor window_rows
 """
 CALLED = """
-Detector.detect Detector.save check detect evaluate export_model features fit grid_descriptor hog
-import_model lift load load_spec new_plugin parameter plugins read_cameras read_labels register run
-sweep train vector_descriptor
+Detector.detect Detector.save check compile_kernels detect evaluate export_model features fit
+grid_descriptor hog import_model lift load load_spec new_plugin parameter plugins read_cameras
+read_labels register run sweep train vector_descriptor
 """
 SPEC = """
 window = { size = [32, 32], object = [24, 24] }

@@ -52,9 +52,7 @@ class _ToStandardError(logging.Handler):
 
 
 def main() -> None:
-    # Looking for garbage, during the imports and at the end, is a fifth of a short command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # taking every object apart would be a tenth of a short command
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a file name
         sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers, log.level = [_ToStandardError()], logging.INFO

@@ -9,6 +9,7 @@ import slidebox
 from slidebox.cli.options import Jobs, Model, Offsets, Range, Scheduler, seconds_in
 from slidebox.cli.printing import Layout, print_detections
 from slidebox.support.errors import SlideboxError
+from slidebox.support.garbage import starting_up
 
 app = Typer()
 
@@ -60,8 +61,9 @@ def detect(
         output = output or Path("labelled")
         if draw and draw.resolve().is_relative_to(output.resolve()):
             raise SlideboxError(f"Give --draw a folder outside {output}, which is to train on.")
-    detector = slidebox.load(model)
-    results = slidebox.detect(
+    with starting_up():
+        detector, search = slidebox.load(model), slidebox.detect
+    results = search(
         detector,
         inputs,
         threshold,
@@ -80,3 +82,15 @@ def detect(
     searching = detector if turn is None else detector.turning(turn)
     if failures := print_detections(results, layout, searching, inputs, output, ground_truth):
         raise SlideboxError(f"{failures} of the inputs failed.")
+
+
+@app.command("compile")
+def compile_kernels(
+    models: Annotated[
+        list[str] | None, Argument(help="Model files or names; all the bundled ones by default.")
+    ] = None,
+    turn: Annotated[bool, Option("--turn", help="Also what `detect --turn` needs.")] = False,
+) -> None:
+    """Compile ahead what detection needs on this processor, and list the folders that hold it."""
+    for folder in slidebox.compile_kernels(models or (), turn):
+        print(folder)

@@ -10,6 +10,7 @@ import slidebox
 from slidebox.cli.options import Corners, Jobs, Labels, Split
 from slidebox.support.errors import SlideboxError
 from slidebox.support.escaping import printable
+from slidebox.support.garbage import starting_up
 
 if TYPE_CHECKING:
     from slidebox.commands.check import Checked
@@ -33,7 +34,9 @@ def evaluate(
     jobs: Jobs = None,
 ) -> None:
     """Measure a model against labelled images."""
-    figures = slidebox.evaluate(model, labels, split, protocol or (), label, jobs, threshold)
+    with starting_up():
+        run = slidebox.evaluate
+    figures = run(model, labels, split, protocol or (), label, jobs, threshold)
     print(json.dumps(figures, indent=2))
 
 

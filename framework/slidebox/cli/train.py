@@ -11,6 +11,7 @@ from typer import Option, Typer
 import slidebox
 from slidebox.cli.options import Jobs, Labels, Output, Range, Split
 from slidebox.support.escaping import printable
+from slidebox.support.garbage import starting_up
 from slidebox.support.words import counted
 
 if TYPE_CHECKING:
@@ -42,9 +43,9 @@ def train(
     jobs: Jobs = None,
 ) -> None:
     """Train a detector on labelled images, with settings chosen from the labels."""
-    learned = slidebox.train(
-        labels, output, label or (), split, spec, jobs, range, classical, partial, turn
-    )
+    with starting_up():
+        run = slidebox.train
+    learned = run(labels, output, label or (), split, spec, jobs, range, classical, partial, turn)
     for part, file in zip_longest(learned.parts, learned.spec_files):
         print(printable(", ".join(part.detector.labels)))
         for name, text in {**_choices(part), **_figures(part), "Spec": str(file or spec)}.items():

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from attrs import evolve
 
@@ -27,7 +27,6 @@ from slidebox.images.parts import whole_pixels
 from slidebox.images.range import PixelRange
 from slidebox.images.video import is_video
 from slidebox.multiview.instants import list_instants, list_videos
-from slidebox.multiview.scanning import Volumes
 from slidebox.multiview.videos import checked_offsets
 from slidebox.reports.drawing import drawing_names
 from slidebox.support.cluster import LOST, connect, from_worker
@@ -36,6 +35,9 @@ from slidebox.support.forks import CAN_FORK, forked_map
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map, thread_count
 from slidebox.support.progress import track
+
+if TYPE_CHECKING:
+    from slidebox.multiview import Rig
 
 __all__ = ["Searched", "detect"]
 
@@ -116,7 +118,7 @@ def detect(
     if region is not None:
         whole_pixels(region)  # likewise
     given = as_paths(inputs)
-    rig = detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
+    rig = None if detector.geometry.planar else _rig_of(detector)
     videos = list_videos(given, len(rig.cameras)) if rig else []
     offsets = checked_offsets(offsets, videos)
     if videos:
@@ -173,6 +175,12 @@ def detect(
                 yield from track(frames, "Frames", pages.get(path))
 
     return map(_clipped, results()) if clip else results()
+
+
+def _rig_of(detector: Detector) -> "Rig | None":
+    from slidebox.multiview.scanning import Volumes  # a model of one camera is spared this import
+
+    return detector.geometry.rig if isinstance(detector.geometry, Volumes) else None
 
 
 def _clipped(searched: Searched) -> Searched:

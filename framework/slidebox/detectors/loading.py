@@ -77,10 +77,14 @@ def model_from_bytes(content: bytes) -> Detector:
     return _model(unpack(io.BytesIO(content)))
 
 
-def _bundled(name: str) -> Path:
-    """Each entry point names a package that holds NAME.slidebox."""
+def bundled_models() -> dict[str, str]:
+    """For each name, the package that holds NAME.slidebox."""
     points = all_entry_points().select(group="slidebox.models")
-    packages = {point.name: point.module for point in points}
+    return {point.name: point.module for point in points}
+
+
+def _bundled(name: str) -> Path:
+    packages = bundled_models()
     if name not in packages:
         raise SlideboxError(
             f"There is no model file or bundled model '{name}'. {suggest(name, packages)}"

@@ -17,6 +17,9 @@ from slidebox.support.progress import log
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
+files_in_use: set[Path | None] = set()
+"""By this process. None stands for those that it could not write."""
+
 
 class CacheFile:
     """Of one kernel, for one processor and such arguments: a checksum, then the pickled code."""
@@ -35,6 +38,7 @@ class CacheFile:
                 content = path.read_bytes()
                 stated, pickled = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]
                 if stated == self._checksum(pickled):
+                    files_in_use.add(path)
                     return MachineCode(*pickle.loads(pickled))
         return None
 
@@ -44,6 +48,9 @@ class CacheFile:
             if path := self._writable():
                 pickled = pickle.dumps(tuple(code))
                 write_whole({path: self._checksum(pickled) + pickled})
+                files_in_use.add(path)
+                return
+        files_in_use.add(None)
 
     def explain_wait(self) -> None:
         """Once in a process."""

@@ -16,6 +16,7 @@ import numpy as np
 
 from slidebox.kernels.cache import CacheFile
 from slidebox.kernels.linker import link
+from slidebox.support.garbage import no_collection
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -116,10 +117,11 @@ class _Kernel(_Deferred):
             return self._versions[types]
 
     def _compile(self, arguments: tuple[Any, ...], file: CacheFile) -> Callable[..., Any]:
-        from slidebox.kernels import compiler
-
         file.explain_wait()
-        compiled, code = compiler.compile_kernel(self.__wrapped__, arguments)
+        with no_collection():
+            from slidebox.kernels import compiler
+
+            compiled, code = compiler.compile_kernel(self.__wrapped__, arguments)
         if code:
             file.write(code)
         return compiled

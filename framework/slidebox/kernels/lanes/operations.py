@@ -7,7 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from slidebox.kernels.lanes import COUNT, Lanes, operation
 
@@ -273,13 +273,12 @@ rounded = _function("arithmetic.fence")
 
 
 def _define(symbols: tuple[Any, ...], result: Vector, emit: Callable[..., Any]) -> None:
-    apply = operation(lambda _, left, right: _lanewise(result, (left, right), emit))
-
-    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures
-        return (lambda left, right: apply(left, right)) if LANES in (left, right) else None
-
+    """Not by `overload`, which would compile a function for each pair of types."""
+    _, generate = _lanewise(result, (), emit)
     for symbol in symbols:
-        overload(symbol)(choose)
+        type_callable(symbol)(lambda _: lambda a, b: result if LANES in (a, b) else None)
+        for kinds in (Vector, Vector), (Vector, types.Any), (types.Any, Vector):
+            lower_builtin(symbol, *kinds)(generate)
 
 
 def _arithmetic(instruction: str) -> Callable[..., Any]:
