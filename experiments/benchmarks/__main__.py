@@ -1,7 +1,8 @@
 """Print the timings of docs/performance.md: `python experiments/benchmarks [GROUP]...`
 
 It needs the extra `benchmarks`, SLIDEBOX_DATA and two idle cores. Each group is a script beside
-this one, and runs in a process of its own.
+this one, and runs in a process of its own. On a wider processor, GROUP-avx2 holds both sides to
+AVX2.
 """
 
 import os
@@ -11,12 +12,10 @@ from pathlib import Path
 
 GROUPS = {
     "detection": ["detection.py"],
-    "avx2": ["detection.py", "--usual"],
+    "features": ["features.py"],
     "imported": ["imported.py"],
-    "imported-avx2": ["imported.py"],
     "export": ["export.py"],
     "networks": ["networks.py"],
-    "networks-avx2": ["networks.py"],
     "sliding-box": ["sliding_box.py"],
     "descriptors": ["descriptors.py"],
     "learners": ["learners.py"],
@@ -37,13 +36,13 @@ AVX2_ONLY = {
     "OPENBLAS_CORETYPE": "Haswell",
 }
 
-if unknown := set(sys.argv[1:]) - set(GROUPS):
+if unknown := {group.removesuffix("-avx2") for group in sys.argv[1:]} - set(GROUPS):
     sys.exit(f"There is no group {', '.join(unknown)}. Choose from: {', '.join(GROUPS)}.")
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 failed = False
 for group in sys.argv[1:] or GROUPS:
     print(f"\n## {group}\n", flush=True)
-    script, *arguments = GROUPS[group]
+    script, *arguments = GROUPS[group.removesuffix("-avx2")]
     command = [sys.executable, Path(__file__).with_name(script), *arguments]
     failed |= subprocess.call(command, env=os.environ | (AVX2_ONLY if "avx2" in group else {})) != 0
 sys.exit(failed)

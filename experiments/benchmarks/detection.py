@@ -1,19 +1,33 @@
-"""Whole detectors against OpenCV's, without decoding. With --usual, only at 640x480 in colour."""
+"""Whole detectors against OpenCV's, without decoding. --quick leaves out the slow rows."""
 
 import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
-from timing import SIZES, cell, data_folder, header, photo, race, row, versus
+from timing import (
+    SIZES,
+    cell,
+    data_folder,
+    header,
+    photo,
+    photos,
+    race,
+    race_on,
+    row,
+    size_titles,
+    versus,
+)
 
 import slidebox
 
 HOG = cv2.HOGDescriptor()
 HOG.setSVMDetector(HOG.getDefaultPeopleDetector())
-HAAR = cv2.CascadeClassifier(f"{cv2.data.haarcascades}haarcascade_frontalface_alt2.xml")
+ALT2 = f"{cv2.data.haarcascades}haarcascade_frontalface_alt2.xml"
+HAAR = cv2.CascadeClassifier(ALT2)
 their_people = partial(HOG.detectMultiScale, winStride=(8, 8), padding=(8, 8), scale=1.05)
 their_faces = partial(HAAR.detectMultiScale, scaleFactor=1.1)
 
@@ -31,49 +45,55 @@ def compare_scores(detector):
     print(f"Largest difference over {len(ours)} windows: {np.abs(ours - theirs).max():.5f}")
 
 
-def timed(detector, peer, image, threads):
-    cv2.setNumThreads(threads)
-    bgr = image[..., ::-1].copy() if image.ndim == 3 else image
-    return cell(*race(partial(detector.detect, image, threads=threads), partial(peer, bgr)))
+def by_size(models, peer, sizes):
+    """The models share the peer's turns, since at 4K those take most of the time."""
+    rows = {name: [] for name in models}
+    for colour, threads in product((True, False), (1, 2)):
+        cv2.setNumThreads(threads)
+        ours = [partial(detector.detect, threads=threads) for detector in models.values()]
+        times = [race_on(photos(*size, colour), ours, [peer]) for size in sizes]
+        for index, own in enumerate(rows.values()):
+            cells = [cell(each[index], each[-1]) for each in times]
+            own.append(["colour" if colour else "grey", str(threads), *cells])
+    for name, own in rows.items():
+        for cells in own:
+            row(name, *cells)
 
 
-def by_size(name, detector, peer, sizes, cases):
-    for colour, threads in cases:
-        cells = [timed(detector, peer, photo(*size, colour), threads) for size in sizes]
-        row(name, "colour" if colour else "grey", str(threads), *cells)
-
-
-def per_image(task, images, detector, peer):
+def per_image(title, images, models, peer):
     cv2.setNumThreads(1)
-    ours = partial(detector.detect, threads=1)
-    sides = [lambda side=side: [side(image) for image in images] for side in (ours, peer)]
-    versus(task, *(seconds / len(images) for seconds in race(*sides, least=2)))
+    ours = [partial(detector.detect, threads=1) for detector in models.values()]
+    sides = [lambda side=side: [side(image) for image in images] for side in (*ours, peer)]
+    *times, theirs = (seconds / len(images) for seconds in race(*sides, least=1, warm=len(ours)))
+    for name, own in zip(models, times, strict=True):
+        versus(f"{name}, {title}", own, theirs)
 
 
-def on_test_images(person, face):
+def on_test_images(people, faces):
     header("On one thread, for an image", "slidebox", "OpenCV", "Ratio")
     paths = slidebox.images.list_images(data_folder() / "INRIAPerson/Test/pos")[::3]
     shrink = partial(cv2.resize, dsize=(640, 480), interpolation=cv2.INTER_AREA)
-    photos = [shrink(slidebox.images.read_image(path)) for path in paths]
-    per_image("`person`, INRIA's test photos at 640x480", photos, person, their_people)
-    paths = slidebox.images.list_images(data_folder() / "faces/test_scenes/test_jpg")
+    images = [shrink(slidebox.images.read_image(path)) for path in paths]
+    per_image("INRIA's test photos at 640x480", images, people, their_people)
+    paths = slidebox.images.list_images(data_folder() / "faces/test_scenes/test_jpg")[::2]
     scans = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
-    per_image("`face`, the CMU+MIT images", scans, face, their_faces)
+    per_image("half of the CMU+MIT images", scans, faces, their_faces)
 
 
-def main(usual):
-    hog, person, face = imported(), slidebox.load("person"), slidebox.load("face")
+def bundled(name):
+    return {f"`{each}`": slidebox.load(each) for each in (name, f"{name}-classical")}
+
+
+def main(sizes):
+    hog, haar = imported(), slidebox.import_model("opencv-cascade", ALT2)
     compare_scores(hog)
-    sizes = [(640, 480)] if usual else SIZES
     upright = [size if size[1] >= 128 else size[::-1] for size in sizes]  # room for a window
-    cases = [(colour, n) for colour in (True, False)[: 2 - usual] for n in (1, 2)]
-    header("Model", "Image", "Threads", *(f"{width}x{height}" for width, height in sizes))
-    by_size("OpenCV's HOG, imported", hog, their_people, upright, cases)
-    by_size("`person`", person, their_people, upright, cases)
-    by_size("`face`", face, their_faces, sizes, cases)
-    if not usual:
-        on_test_images(person, face)
+    header("Model", "Image", "Threads", *size_titles(sizes))
+    by_size(bundled("person") | {"OpenCV's HOG, imported": hog}, their_people, upright)
+    by_size(bundled("face") | {"OpenCV's Haar, imported": haar}, their_faces, sizes)
+    if sizes == SIZES:
+        on_test_images(bundled("person"), bundled("face"))
 
 
 if __name__ == "__main__":
-    main("--usual" in sys.argv)
+    main(SIZES[:2] if "--quick" in sys.argv else SIZES)

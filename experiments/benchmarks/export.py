@@ -28,11 +28,12 @@ def fitted(sample):
     return evolve(sample, image=np.array(canvas), boxes=sample.boxes * photo.width / width)
 
 
-def graph_of(detector):
+def graph_of(detector, size=SIZE, threads=1):
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # which would slow ours
     with tempfile.TemporaryDirectory() as folder:
-        slidebox.export_model("onnx", detector, path := Path(folder, "model.onnx"), size=SIZE)
+        slidebox.export_model("onnx", detector, path := Path(folder, "model.onnx"), size=size)
         session = onnxruntime.InferenceSession(path, options)
     labels = np.array(json.loads(session.get_modelmeta().custom_metadata_map["classes"]))
 
@@ -70,13 +71,20 @@ def compare(name, detector, labels, iou=0.5):
     )
 
 
-header("Model", "Boxes shared", "AP: slidebox, graph", "Time: slidebox, graph")
-compare("`face`", slidebox.load("face"), DATA / "faces/test_scenes/ground_truth_bboxes.txt", 0.3)
-compare("`person`", slidebox.load("person"), DATA / "INRIAPerson/Test/annotations")
-for name, folder, options in (
-    ("Chess, pretrained", "chess", {}),
-    ("Chess, classical", "chess", {"classical": True}),
-    ("Screws, turning", "screws", {"classical": True, "turn": 180}),
-):
-    trained = slidebox.train(SUITE / folder / "train", **options).detector
-    compare(name, trained, SUITE / folder / "test")
+def main():
+    header("Model", "Boxes shared", "AP: slidebox, graph", "Time: slidebox, graph")
+    compare(
+        "`face`", slidebox.load("face"), DATA / "faces/test_scenes/ground_truth_bboxes.txt", 0.3
+    )
+    compare("`person`", slidebox.load("person"), DATA / "INRIAPerson/Test/annotations")
+    for name, folder, options in (
+        ("Chess, pretrained", "chess", {}),
+        ("Chess, classical", "chess", {"classical": True}),
+        ("Screws, turning", "screws", {"classical": True, "turn": 180}),
+    ):
+        trained = slidebox.train(SUITE / folder / "train", **options).detector
+        compare(name, trained, SUITE / folder / "test")
+
+
+if __name__ == "__main__":
+    main()

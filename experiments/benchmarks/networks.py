@@ -1,8 +1,9 @@
-"""The bundled models against two small networks: one thread, 640x480, from RGB to boxes.
+"""The bundled models against two small networks, from RGB to boxes.
 
-Times are of the processor, so other programs disturb them little. A cascade's time depends on
-the picture, so they are means over photos of people. ONNX Runtime has no switch that holds it to
-AVX2, so only on a processor without AVX-512 are its times those of AVX2.
+The first tables are for one thread and 640x480. Their times are of the processor, so other programs
+disturb them little. A cascade's time depends on the picture, so they are means over photos of
+people. ONNX Runtime has no switch that holds it to AVX2, so only on a processor without AVX-512 are
+its times those of AVX2.
 """
 
 import time
@@ -11,7 +12,7 @@ from functools import partial
 import cv2
 import numpy as np
 from peers import FastestDet, YuNet, YuNetInOnnxRuntime
-from timing import data_folder, header, ratio, row, shown
+from timing import SIZES, cell, data_folder, header, photos, race_on, ratio, row, shown, size_titles
 
 import slidebox
 
@@ -36,12 +37,25 @@ def compare(models, peers, images):
         row(f"`{name}`", shown(own), *(ratio(own, other) for other in theirs))
 
 
+def by_size(name, title, peer, sizes):
+    detector = slidebox.load(name)
+    for threads in (1, 2):
+        cv2.setNumThreads(threads)
+        sides = [partial(detector.detect, threads=threads)], [peer(threads=threads)]
+        cells = [cell(*race_on(photos(*size), *sides)) for size in sizes]
+        row(f"`{name}`", title, str(threads), *cells)
+
+
 def main():
     paths = slidebox.images.list_images(data_folder() / "INRIAPerson/Test/pos")[::10]
     images = [cv2.resize(slidebox.images.read_image(path), (640, 480)) for path in paths]
     yunets = {"YuNet at half size": YuNet(), "The same in ONNX Runtime": YuNetInOnnxRuntime()}
     compare(["face", "face-classical"], yunets, images)
     compare(["person", "person-classical"], {"FastestDet": FastestDet()}, images)
+    header("Model", "Peer", "Threads", *size_titles())
+    by_size("face", "YuNet at half size, in OpenCV", lambda threads: YuNet(), SIZES)
+    by_size("face", "The same in ONNX Runtime", YuNetInOnnxRuntime, SIZES)
+    by_size("person", "FastestDet, always at 352x352", FastestDet, [SIZES[0][::-1], *SIZES[1:]])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""YuNet and FastestDet, each from an RGB array to boxes and scores, on one thread."""
+"""YuNet and FastestDet, each from an RGB array to boxes and scores."""
 
 import os
 
@@ -12,9 +12,11 @@ import onnxruntime
 cv2.setNumThreads(1)
 
 
-def session(name):
+def session(name, threads):
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    # Or its idle threads would spin, and slow the side that is timed next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(data_folder() / "peers" / name, options)
 
 
@@ -49,8 +51,8 @@ class YuNet:
 class YuNetInOnnxRuntime:
     """At half size."""
 
-    def __init__(self, threshold=0.6):
-        self.session, self.threshold = session("yunet_n_dynamic.onnx"), threshold
+    def __init__(self, threshold=0.6, threads=1):
+        self.session, self.threshold = session("yunet_n_dynamic.onnx", threads), threshold
         self.names = [f"{kind}_{s}" for s in (8, 16, 32) for kind in ("cls", "obj", "bbox")]
 
     def __call__(self, image):
@@ -70,8 +72,8 @@ class YuNetInOnnxRuntime:
 class FastestDet:
     """Its people alone, in ONNX Runtime."""
 
-    def __init__(self, threshold=0.65):
-        self.session, self.threshold = session("FastestDet.onnx"), threshold
+    def __init__(self, threshold=0.65, threads=1):
+        self.session, self.threshold = session("FastestDet.onnx", threads), threshold
         self.input = self.session.get_inputs()[0].name
 
     def __call__(self, image):

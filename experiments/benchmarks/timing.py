@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -26,20 +27,37 @@ def photo(width, height, colour=True):
     return np.tile(mosaic, repeats)[:height, :width].copy()
 
 
+def photos(width, height, colour=True):
+    """PASCAL VOC's photos of people in dlib-faces, which no model or kernel was tuned on.
+
+    Up to 640x480 each is resized to that size. A larger image is one, tiled from them all.
+    """
+    paths = sorted((data_folder() / "dlib-faces").glob("*.jpg"))
+    size = min(width, 640), min(height, 480)
+    tiles = [Image.open(path).convert("RGB" if colour else "L").resize(size) for path in paths]
+    if size != (width, height):
+        whole = Image.new(tiles[0].mode, (width, height))
+        corners = product(range(0, width, size[0]), range(0, height, size[1]))
+        for corner, tile in zip(corners, cycle(tiles)):
+            whole.paste(tile, corner)
+        tiles = [whole]
+    return [np.array(tile) for tile in tiles]
+
+
 def data_folder():
     if "SLIDEBOX_DATA" not in os.environ:
         raise SystemExit("Set SLIDEBOX_DATA to the folder of data sets; see docs/data.md.")
     return Path(os.environ["SLIDEBOX_DATA"]).resolve()
 
 
-def race(*sides, seconds=1.5, least=3):
-    """The median time of each side, after a warm-up.
+def race(*sides, seconds=1.5, least=3, warm=None):
+    """The median time of each side, after a warm-up of all, or of the first `warm`.
 
     They take turns, so that drift hits all. A turn is several calls if they are short, since a
     library's idle threads spin for a while and would slow the other side's first call.
     """
     times = [[] for _ in sides]
-    for side in sides:
+    for side in sides[:warm]:
         side()
     deadline = time.perf_counter() + seconds
     while min(map(len, times)) < least or time.perf_counter() < deadline:
@@ -49,6 +67,14 @@ def race(*sides, seconds=1.5, least=3):
                 side()
                 own.append(time.perf_counter() - started)
     return [float(np.median(own)) for own in times]
+
+
+def race_on(images, ours, peers=()):
+    """Each side's time for an image. All of ours are warmed up; a peer only on a small image."""
+    is_large = images[0].shape[0] > 1000
+    sides = [lambda side=side: [side(image) for image in images] for side in (*ours, *peers)]
+    times = race(*sides, seconds=1, least=2, warm=len(ours) if is_large else None)
+    return [seconds / len(images) for seconds in times]
 
 
 def command(*words, **environment):
@@ -76,6 +102,10 @@ def header(*titles):
 
 def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def size_titles(sizes=SIZES):
+    return [f"{width}x{height}" for width, height in sizes]
 
 
 def versus(task, ours, theirs):
