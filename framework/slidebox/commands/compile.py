@@ -66,7 +66,7 @@ def _search(detector: Detector, form: tuple[str, bool]) -> None:
     members = detector.members if isinstance(detector, Ensemble) else [detector.single()]
     for member in members:
         window = member.pipeline.window
-        side, height = 2 * max(window.size), window.object[1]
+        side, height = max(2 * max(window.size), 320), window.object[1]
         detector.detect(_blots((side, side), *form), LOWEST, height, 2 * height)
 
 
