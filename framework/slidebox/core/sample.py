@@ -106,6 +106,8 @@ class Sample:
 
     def of_classes(self, *labels: str) -> "Sample":
         """The sample with the boxes of these classes. Other classes become background."""
+        if set(self.labels.tolist()) <= {"", *labels}:
+            return self
         return self.select(np.isin(self.labels, ["", *labels]))
 
 

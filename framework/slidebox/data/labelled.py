@@ -51,8 +51,8 @@ def labelled_image(
     """
     marks = list(marks)
     boxes = np.array([mark.box for mark in marks], np.float64).reshape(-1, 4)
-    boxes = np.where(np.isfinite(boxes).all(axis=1, keepdims=True), boxes, 0)
-    boxes = boxes.clip(-FARTHEST, FARTHEST)
+    finite = np.isfinite(boxes).all(axis=1)
+    boxes = np.where(finite[:, None], boxes, 0).clip(-FARTHEST, FARTHEST)
     try:
         stored, orientation = (
             read_header(image) if pixels is None else ((pixels.shape[1], len(pixels)), 1)
@@ -76,22 +76,22 @@ def labelled_image(
 
     inside = share_inside(boxes, np.array([[0.0, 0.0, *upright]]))[:, 0]
     kept: dict[Mark, int] = {}
-    for index, mark in enumerate(marks):
-        note = f"{origin}: the box {tuple(mark.box)} in {image.name}"
-        if not np.isfinite(mark.box).all():
-            problems.append(f"{note} is not four numbers; left out.")
-        elif sizes(boxes[[index]]).min() < THINNEST:
-            problems.append(f"{note} is empty, or under a pixel; left out.")
+    for index, (mark, size) in enumerate(zip(marks, sizes(boxes).tolist(), strict=True)):
+        if not finite[index]:
+            problem = "is not four numbers; left out"
+        elif min(size) < THINNEST:
+            problem = "is empty, or under a pixel; left out"
         elif inside[index] < 0.25 and not (mark.ignored or mark.difficult):
-            problems.append(f"{note} is far outside the image; left out.")
-        elif tuple(sizes(boxes[[index]])[0]) == upright and inside[index] < 0.9:
-            problems.append(f"{note} has the image's own size but lies partly outside; left out.")
+            problem = "is far outside the image; left out"
+        elif tuple(size) == upright and inside[index] < 0.9:
+            problem = "has the image's own size but lies partly outside; left out"
         elif mark in kept:
-            problems.append(f"{note} is a duplicate; left out.")
+            problem = "is a duplicate; left out"
         else:
             kept[mark] = index
-            if inverted[index]:
-                problems.append(f"{note} has its corners swapped; repaired.")
+            problem = "has its corners swapped; repaired" if inverted[index] else ""
+        if problem:
+            problems.append(f"{origin}: the box {tuple(mark.box)} in {image.name} {problem}.")
     boxes, turned = boxes[list(kept.values())], None
     if any(mark.outline for mark in kept):
         outlines = (
@@ -128,6 +128,8 @@ def _turned_box(box: Array, outline: Array) -> Array:
 
 
 def _turn_upright(points: Array, stored: tuple[int, int], orientation: int) -> Array:
+    if orientation == 1:
+        return points
     x, y = points.T
     width, height = stored
     if orientation in TURNED:

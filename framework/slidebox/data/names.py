@@ -17,6 +17,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -46,12 +48,16 @@ class _Name(NamedTuple):
 
 def _parse(text: str) -> _Name:
     # macOS stores an accent apart from its letter.
-    *folders, last = unicodedata.normalize("NFC", text).replace("\\", "/").split("/")
+    folder, _, last = unicodedata.normalize("NFC", text).replace("\\", "/").rpartition("/")
     stem, suffix = os.path.splitext(last.casefold())  # noqa: PTH122  (it need not be a path here)
     if suffix not in SUFFIXES and suffix not in LABEL_SUFFIXES:
         stem, suffix = stem + suffix, ""
-    inner_first = tuple(part.casefold() for part in folders[::-1] if part.strip("."))
-    return _Name(inner_first, stem, suffix if suffix in SUFFIXES else "", last)
+    return _Name(_folders(folder), stem, suffix if suffix in SUFFIXES else "", last)
+
+
+@lru_cache(256)  # most names share theirs
+def _folders(path: str) -> Folders:
+    return tuple(part.casefold() for part in path.split("/")[::-1] if part.strip("."))
 
 
 def _tails(folders: Folders) -> list[Folders]:
@@ -75,17 +81,20 @@ class _Lookup:
         self._best: dict[tuple[str, Folders, str], list[Path]] = {}
         self._in_image_folder: set[Path] = set()
         above = len(_parse(f"{_absolute(root)}/").folders)
+        by_folder: dict[Folders, list[tuple[Path, _Name]]] = defaultdict(list)
         for file in files:
             name = _parse(_absolute(file))
-            own = name.folders[: len(name.folders) - above]
-            self.names[file] = name._replace(folders=(folders := telling(name.folders)))
-            self.depths[file] = len(telling(own))
+            by_folder[name.folders].append((file, name))
+        for whole, named in by_folder.items():
+            own, folders = whole[: len(whole) - above], telling(whole)
+            depth, tails = len(telling(own)), _tails(folders)
+            self.tails.update(tails)
             if {*IMAGE_FOLDERS, "pos"} & set(own):
-                self._in_image_folder.add(file)
-            for tail in _tails(folders):
-                self.tails.add(tail)
-                for key in {name.stem, _number(name.stem)}:
-                    self._files[key, tail].append(file)
+                self._in_image_folder.update(file for file, _ in named)
+            for file, name in named:
+                self.names[file], self.depths[file] = name._replace(folders=folders), depth
+                for key in product({name.stem, _number(name.stem)}, tails):
+                    self._files[key].append(file)
 
     def closest(self, name: _Name) -> tuple[list[Path], int]:
         """The files that fit best, and for how many folders they agree with the name."""
@@ -192,9 +201,10 @@ class ImageIndex:
 
     def _as_written(self, text: str, bases: Iterable[Path]) -> Path | None:
         for base in bases:
-            path = Path(os.path.normpath(base / text.replace("\\", "/")))
-            if image := self._by_path.get(_absolute(path)):
+            joined = os.path.join(base, text.replace("\\", "/"))  # noqa: PTH118  (a Path is slow)
+            if image := self._by_path.get(_absolute(joined)):
                 return image
+            path = Path(os.path.normpath(joined))
             is_label = path.suffix.lower() in LABEL_SUFFIXES
             if self._whole and not is_label and os.path.isfile(path):  # noqa: PTH113  (never raises)
                 return path
@@ -253,7 +263,7 @@ def _is_foreign(text: str) -> bool:
     return bool(absolute) and not os.path.isdir(Path(text.replace("\\", "/")).parent)  # noqa: PTH112
 
 
-def _absolute(path: Path) -> str:
+def _absolute(path: Path | str) -> str:
     """Links are not followed, since a set may be a tree of links into a flat store."""
     return os.path.abspath(path)  # noqa: PTH100
 
@@ -266,11 +276,11 @@ def _words_below(root: Path, files: Iterable[str]) -> set[str]:
 
 def pair_sources(sources: Sequence[str], samples: Sequence[Sample], origin: object) -> list[int]:
     """For each sample, the index of the one source that names it. `origin` names their file."""
-    paths = [Path(_absolute(Path(sample.name))) for sample in samples]
+    paths = [Path(_absolute(sample.name)) for sample in samples]
     if not paths:
         return []
     # The samples' own folder is kept, so that it can contradict a source's.
-    root = Path(os.path.commonpath([path.parent for path in paths]))
+    root = Path(os.path.commonpath(list({path.parent for path in paths})))
     root = root.parent.parent if root.name.casefold() in IMAGE_FOLDERS else root.parent
     found = ImageIndex(root, dict.fromkeys(paths)).find_all(sources, beside=Path())
     naming: dict[Found, list[int]] = defaultdict(list)

@@ -15,6 +15,7 @@ from slidebox.core.sample import Sample
 from slidebox.data.coco_ids import CocoIds
 from slidebox.data.names import pair_sources
 from slidebox.support.errors import SlideboxError
+from slidebox.support.garbage import no_collection
 from slidebox.support.text import read_text
 
 COCO = re.compile(r'"annotations"\s*:')
@@ -23,6 +24,7 @@ Record: TypeAlias = tuple[list[float], float, str]
 """A box, its score and its label."""
 
 
+@no_collection()
 def read_detections(path: Path, samples: Sequence[Sample], labels: Path) -> list[Detections]:
     """The detections for each sample, from the entry that names its image.
 
@@ -36,7 +38,7 @@ def read_detections(path: Path, samples: Sequence[Sample], labels: Path) -> list
             entries = _of_coco(json.loads(text)["annotations"], CocoIds.read(path))
         else:
             entries = _of_lines(text)
-        if any(len(box) == len(TURNED.columns) for _, own in entries for box, *_ in own):
+        if len(TURNED.columns) in {len(record[0]) for _, own in entries for record in own}:
             geometry = TURNED if geometry.planar else geometry
         found = [_detections(records, geometry) for _, records in entries]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -80,8 +82,7 @@ def _of_coco(items: Any, ids: CocoIds) -> list[tuple[str, list[Record]]]:
 
 def _box(upright: list[float], item: Any) -> list[float]:
     """The turned box, if the item has an angle and the corners that `detect` writes with it."""
-    corners = item.get("corners") or item.get("segmentation")
-    if "angle" not in item or not corners:
+    if "angle" not in item or not (corners := item.get("corners") or item.get("segmentation")):
         return upright
     points = np.reshape(corners, (4, 2))
     sides = np.linalg.norm(points[1:3] - points[:2], axis=1)

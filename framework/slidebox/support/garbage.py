@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_collection() -> Iterator[None]:
-    """For imports and compiling, which make many small objects that last, and few large ones."""
+    """For work that makes many small objects and few large ones: imports, compiling, parsing."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -75,6 +75,8 @@ def _shape(item: Any, rotation: Any) -> Mark:
     if parts and not item.get("bbox"):
         return polygon(points)
     mark = rotated(from_size(item["bbox"]), rotation)
+    if not parts:
+        return mark
     with suppress(ValueError, TypeError):  # the box stands, whatever its polygons are
         return mark._replace(outline=mark.outline or polygon(points).outline)
     return mark
