@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from attrs import evolve
 from PIL import Image
 
 from slidebox.detectors.detector import Detector
 from slidebox.detectors.ensemble import Ensemble
 from slidebox.detectors.loading import as_detector, bundled_models
 from slidebox.kernels.cache import files_in_use
-from slidebox.multiview.scanning import Volumes
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
@@ -45,16 +46,13 @@ def compile_kernels(models: Model | Iterable[Model] = (), turn: bool = False) ->
     """
     named = [models] if isinstance(models, Detector | str | os.PathLike) else list(models)
     for detector in [as_detector(model) for model in named or sorted(bundled_models())]:
-        if detector.suffixes:
-            raise SlideboxError("This model reads its own files. Run `detect` on one instead.")
-        for form in FORMS:
-            if isinstance(geometry := detector.geometry, Volumes) and geometry.rig:
-                frames = [_blots(camera.size, *form) for camera in geometry.rig.cameras]
-                detector.detect(frames, LOWEST)
-            else:
-                _search(detector, form)
-                if turn:
-                    _search(detector.turning(45), form)
+        if detector.suffixes or not detector.geometry.planar:
+            raise SlideboxError(
+                "This model reads several cameras or files of its own. To compile for it, run "
+                "`detect` once on an input that shows the object."
+            )
+        for each, form in product([detector, detector.turning(45)] if turn else [detector], FORMS):
+            _search(each, form)
     if None in files_in_use:
         raise SlideboxError("The kernels were not saved. Set NUMBA_CACHE_DIR to a writable folder.")
     return sorted({file.parent for file in files_in_use if file})
@@ -67,7 +65,7 @@ def _search(detector: Detector, form: tuple[str, bool]) -> None:
     for member in members:
         window = member.pipeline.window
         side, height = max(2 * max(window.size), 320), window.object[1]
-        detector.detect(_blots((side, side), *form), LOWEST, height, 2 * height)
+        evolve(member, cut=LOWEST).detect(_blots((side, side), *form), LOWEST, height, 2 * height)
 
 
 def _blots(size: tuple[int, int], mode: str, writable: bool) -> Array:
