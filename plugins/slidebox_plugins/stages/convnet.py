@@ -138,7 +138,10 @@ class Convnet(ConvnetComponent, Stage):
 
         patches = Patches(data, self._task, self.colour, self.examples)
         random = self.examples // 20
-        patches.add(patches.objects(), patches.mined(find, self.examples - random), random)
+        mined = patches.mined(find, self.examples - random)
+        # A scan that makes few mistakes here would leave the network hardly any background.
+        random = max(random, self.examples // 3 - sum(map(len, mined)))
+        patches.add(patches.objects(), mined, random)
         return train(self.layers(self.window.size), patches, self.steps, self.occlusion)
 
     @property

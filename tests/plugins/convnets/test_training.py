@@ -10,6 +10,7 @@ from attrs import evolve
 import slidebox
 from slidebox import SlideboxError, Window, iou
 from slidebox.testing import conformance
+from slidebox_plugins.convnets.fixed_point import UNIT
 from slidebox_plugins.descriptors.convnet import Convnet as ConvnetDescriptor
 from slidebox_plugins.stages.convnet import Convnet as ConvnetStage
 from toys import scene
@@ -76,4 +77,4 @@ def test_folding_the_normalisation_keeps_the_outputs():
             tensor += torch.tensor(rng.normal(0, 0.3, len(tensor)))
         for _ in range(100):  # until the running means are this batch's
             outputs = model(torch.from_numpy(images)).numpy()
-    assert model.network()(images) == pytest.approx(outputs, abs=0.005)
+    assert model.network()(np.rint(images * UNIT)) == pytest.approx(outputs, abs=0.01)
