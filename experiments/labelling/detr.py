@@ -12,10 +12,11 @@ from torch.nn import functional
 BACKBONE = "model.backbone.conv_encoder.model"
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 PERSON, WIDTH, HEADS = 1, 256, 8
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 class Detr:
-    """Its backbone, which is most of the work, runs in bfloat16."""
+    """Its backbone, which is most of the work, runs in bfloat16 where the processor has it."""
 
     def __init__(self):
         self.weights = load_file(hf_hub_download("facebook/detr-resnet-50", "model.safetensors"))
@@ -45,13 +46,13 @@ class Detr:
             )
             gain = gain / (variance + 1e-5).sqrt()
             weight = self.weights[f"{BACKBONE}.{name}.weight"] * gain[:, None, None, None]
-            weight = weight.bfloat16().contiguous(memory_format=torch.channels_last)
-            self.folded[name] = weight, (bias - mean * gain).bfloat16()
+            weight = weight.to(PRECISION).contiguous(memory_format=torch.channels_last)
+            self.folded[name] = weight, (bias - mean * gain).to(PRECISION)
         weight, bias = self.folded[name]
         return functional.conv2d(x, weight, bias, stride, weight.shape[-1] // 2)
 
     def _backbone(self, x):
-        x = self._convolution(x.bfloat16(), "conv1", "bn1", 2).relu_()
+        x = self._convolution(x.to(PRECISION), "conv1", "bn1", 2).relu_()
         x = functional.max_pool2d(x, 3, 2, 1)
         for layer, blocks in enumerate((3, 4, 6, 3), 1):
             for block in range(blocks):

@@ -4,7 +4,8 @@
 
 PHOTOS is WIDER's full-size `WIDER_val/images`. DATA holds `wider-face` and `peers`; see
 docs/data.md. It needs the extras `torch` and `dev`. DETR finds the people, in 17 minutes of one
-core, and YuNet the faces of the photos that `wider-face` leaves out.
+core with bfloat16 and about 80 without, and YuNet the faces of the photos that `wider-face` leaves
+out.
 """
 
 import json
