@@ -36,7 +36,7 @@ from slidebox.images.range import with_range
 from slidebox.models.archive import array_bytes
 from slidebox.models.manifest import MANIFEST, Manifest, manifest_bytes
 from slidebox.registry import installed
-from slidebox.support.arrays import Array, Boxes, as_numbers
+from slidebox.support.arrays import Array, Boxes, as_numbers, keep_freed_memory
 from slidebox.support.errors import SlideboxError
 from slidebox.support.parallel import one_blas_thread, shared_map, thread_count
 from slidebox.tables import unstructure
@@ -323,6 +323,7 @@ def _scan(
             raise SlideboxError(f"{name} must be above 0, not {size}.")
     if min_size and max_size and min_size > max_size:
         raise SlideboxError(f"min_size ({min_size}) is above max_size ({max_size}).")
+    keep_freed_memory()
     geometry = detectors[0].geometry
     nothing = geometry.empty(), np.empty(0)
 

@@ -1,6 +1,7 @@
 """Names for the arrays that components exchange."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -38,6 +39,15 @@ def for_kernel(values: Array, dtype: type) -> Array:
     """Contiguous and writable, since Numba compiles anew for any other kind of array."""
     values = np.ascontiguousarray(values, dtype)
     return values if values.flags.writeable else values.copy()
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Spare a repeated scan its page faults, which can take a tenth of its time.
+
+    glibc hands freed memory back to the system, except for twice the largest block it has seen.
+    """
+    np.empty(2**24, np.uint8)
 
 
 def stored_array(

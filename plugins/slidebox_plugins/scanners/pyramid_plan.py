@@ -131,7 +131,7 @@ def plan(search: Search, call_cost: int, threads: int) -> Plan:
     ]
     groups = [[tile] for tile in tiles]
     if call_cost and exact:
-        groups = _sources_in_turn(_packed(search, tiles, call_cost * RESAMPLING_GAIN))
+        groups = _sources_first(search, _packed(search, tiles, call_cost * RESAMPLING_GAIN))
     elif call_cost:
         groups = _packed(search, _shared(search, tiles, call_cost, threads), call_cost)
     sheets = [
@@ -174,7 +174,9 @@ def _packed(search: Search, tiles: list[Tile], call_cost: int) -> list[list[Tile
     return groups
 
 
-def _sources_in_turn(groups: list[list[Tile]]) -> list[list[Tile]]:
+def _sources_first(search: Search, groups: list[list[Tile]]) -> list[list[Tile]]:
     """So that threads begin on different exact levels, and none waits for another's cells."""
     by_source = [list(own) for _, own in itertools.groupby(groups, lambda group: group[0].source)]
-    return [group for turn in itertools.zip_longest(*by_source) for group in turn if group]
+    later = [own[0] for own in by_source[2:]] + [group for own in by_source for group in own[1:]]
+    later.sort(key=lambda group: -sum(math.prod(search.extent(tile)) for tile in group))
+    return [own[0] for own in by_source[:2]] + later

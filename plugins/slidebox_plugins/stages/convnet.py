@@ -161,7 +161,8 @@ class Convnet(ConvnetComponent, Stage):
                 )
             return np.column_stack([boxes, scores])
 
-        table = in_batches(twice, boxes, (4, BATCH), scanned.threads)
+        least = BATCH if scanned.threads == 1 else 4  # a box's sums are the same in any batch
+        table = in_batches(twice, boxes, (least, BATCH), scanned.threads)
         return table[:, :4], table[:, 4]
 
     def _look(

@@ -27,3 +27,17 @@ def test_strided_loads(stride):
     values, out = np.arange(200, dtype=np.uint8), np.empty(lanes.COUNT, np.float32)
     strided(values, 3, stride, out)
     np.testing.assert_array_equal(out, values[3::stride][: lanes.COUNT])
+
+
+@kernel
+def in_fours(values, start, stride, out):
+    for index, each in enumerate(lanes.load_four(values, start, stride)):
+        lanes.store(out, index * lanes.COUNT, each)
+
+
+@pytest.mark.parametrize("stride", range(1, 11))
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_four_strided_loads(stride, dtype):
+    values, out = np.arange(250, 50, -1).astype(dtype), np.empty((4, lanes.COUNT), np.float32)
+    in_fours(values, 3, stride, out)
+    np.testing.assert_array_equal(out, [values[at::stride][: lanes.COUNT] for at in range(3, 7)])

@@ -4,8 +4,10 @@ from attrs import evolve
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
-from slidebox import Rows, SlideboxError, TrainingSet
+from slidebox import Grid, Lattice, Rows, SideBySide, SlideboxError, TrainingSet, Window
+from slidebox.components import Subset
 from slidebox_plugins.classifiers.boosted_trees import BoostedTrees
+from slidebox_plugins.classifiers.forest import Forest
 from toys import blobs
 
 
@@ -30,6 +32,23 @@ def test_scores_equal_walking_each_tree(depth, count, ramp):
     expected = [walk(forest, row) for row in rows]
     assert count < 50 or min(expected) == -1.5 < max(expected)
     np.testing.assert_allclose(forest.score(Rows(rows)), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("columns", [3, 21])
+def test_so_they_do_on_unlike_grids_and_on_some_of_their_windows(columns):
+    rng, lattice = np.random.default_rng(0), Lattice(Window((8, 8)), 4, columns, rows=5)
+    grids = [
+        Grid(rng.random((2, 6, columns + spare), np.float32), 4, (2, 2), lattice)
+        for spare in (1, 6)
+    ]
+    values = rng.random((60, 16), np.float32) - np.float32([0] * 8 + [0.5] * 8)
+    for whole in (grids[0], SideBySide(grids)):
+        forest = Forest(
+            rng.integers(whole.width, size=(60, 8), dtype=np.uint32), values, -1, whole.width
+        )
+        for features in (whole, Subset(whole, rng.permutation(len(whole))[:12])):
+            expected = [walk(forest, row) for row in features.matrix()]
+            np.testing.assert_allclose(forest.score(features), expected, atol=1e-5)
 
 
 def test_it_learns_a_disc_as_well_as_scikit_learn():

@@ -3,6 +3,7 @@ import pytest
 from sklearn.neural_network import MLPClassifier
 
 from slidebox import Classifier, Rows, TrainingSet, structure
+from slidebox_plugins.classifiers.perceptron import Layers
 
 
 def crossed(seed, count=2000):
@@ -17,6 +18,19 @@ def test_it_learns_what_a_line_cannot_at_any_scale_of_the_features():
     )
     fresh = crossed(1)
     assert ((scorer.score(Rows(fresh.rows)) > 0) == fresh.positive).mean() > 0.9
+
+
+@pytest.mark.parametrize(("count", "units"), [(1, 1), (5, 40), (64, 64), (65, 7)])
+def test_few_rows_and_many_equal_the_formula(count, units):
+    rng = np.random.default_rng(0)
+    rows, weights, offsets, votes = (
+        rng.standard_normal(shape, np.float32)
+        for shape in ((count, 250), (250, units), units, units)
+    )
+    rows = rows.clip(min=0)
+    expected = (rows.astype(float) @ weights + offsets).clip(min=0) @ votes + 2
+    scores = Layers(weights, offsets, votes, 2.0).score(Rows(rows))
+    np.testing.assert_allclose(scores, expected, atol=1e-3)
 
 
 def test_scores_are_log_odds():
