@@ -49,7 +49,8 @@ def self_trained(
     log.info("Training on %s, model-labelled.", summary)
     spec = load_spec(_tables(lifted.size, volume))
     return evolve(
-        fit(spec, samples, lifted.labels[0], jobs).detector, pixel_range=lifted.pixel_range
+        fit(spec, samples, lifted.labels[0], jobs, quiet=True).detector,
+        pixel_range=lifted.pixel_range,
     )
 
 
@@ -68,8 +69,9 @@ def _tables(size: Sequence[float], volume: str) -> dict[str, Any]:
             "step": min(size[:2]) / 4,
             "visible": 0.15,
         },
-        "suppressor": {"name": "distance", "radius": 1.28},
-        "data": {"validation": 0.25, "held_together": 3},
+        "suppressor": {"name": "distance", "radius": 0.1},
+        "stages": ["explain-away"],
+        "data": {"validation": 0, "held_together": 3},
         "training": {
             "random_negatives": 1500,
             "rounds": 2,
@@ -77,6 +79,5 @@ def _tables(size: Sequence[float], volume: str) -> dict[str, Any]:
             "per_image": 40,
             "negative_overlap": 0.05,
         },
-        "threshold": {"rule": "cost"},
         "evaluation": {"protocols": ["moda"]},
     }

@@ -22,6 +22,7 @@ class Moda(Protocol):
     radius: float | None = parameter(
         None, "The reach of a hit; if left out the object's width, 0.5 m for a person.", above=0
     )
+    inclusive: bool = parameter(True, "Whether a distance of exactly the radius is a hit.")
     threshold: float | None = parameter(
         None, "Replaces the model's. Of a file of detections, all count if it is left out."
     )
@@ -65,4 +66,5 @@ class Moda(Protocol):
             return np.zeros((len(boxes), len(objects)))
         ours, theirs = (np.column_stack([centres(b)[:, :2], b[:, 2]]) for b in (boxes, objects))
         radii = self.radius or sizes(objects)[:, :2].mean(axis=1)
-        return np.asarray(np.linalg.norm(ours[:, None] - theirs, axis=2) / radii).round(9)
+        distances = np.asarray(np.linalg.norm(ours[:, None] - theirs, axis=2) / radii).round(9)
+        return distances if self.inclusive else np.where(distances == 1, 2, distances)

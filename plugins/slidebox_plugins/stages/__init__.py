@@ -7,6 +7,7 @@ CLASSES = {
     "box-regression": ".box_regression:BoxRegression",
     "classify": ".classify:Classify",
     "convnet": ".convnet:Convnet",
+    "explain-away": ".explain_away:ExplainAway",
     "locate": ".locate:Locate",
     "rescoring": ".rescoring:Rescoring",
 }

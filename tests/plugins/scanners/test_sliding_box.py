@@ -83,6 +83,7 @@ def test_a_run_finds_heads_and_reports_on_them(run):
     assert "could not be made" not in page and "synthetic" in page
     plots = {path.stem for path in (run.folder / "plots").iterdir()}
     assert plots >= {"instant-1", "occupancy-detected", "gain-per-camera", "focus"}
+    assert plots >= {"errors-from-above", "moda-threshold"} and "it misses" in page
 
 
 def test_the_focus_saves_boxes_and_keeps_recall(run, room):
@@ -246,6 +247,15 @@ def test_moda_matches_optimally():
         Predictions([Sample("a", None, people(0, 400, 6000, 9000))], [found])
     ).metrics
     assert figures == pytest.approx({"moda": (2 - 1) / 4, "modp": 1 - 0.7, "ap": 1 / 4})
+
+
+@pytest.mark.parametrize(("inclusive", "moda"), [(True, 1), (False, -1)])
+def test_a_distance_of_exactly_the_radius(inclusive, moda):
+    label, found = (
+        boxes_around(np.array([[x, 0, 0.9]]), np.array([0.5, 0.5, 1.8])) for x in (0.2, 0.7)
+    )
+    predictions = Predictions([Sample("a", None, label)], [Detections(found, [1], ["a"])])
+    assert evolve(MODA, inclusive=inclusive).measure(predictions).metrics["moda"] == moda
 
 
 def test_per_view_ap_forgives_an_error_of_depth_in_that_view_only(room):

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from slidebox import Boxes, Detections, Sample, Scanner
+from slidebox import Sample, Scanner
 from slidebox.boxes import centres, sizes
 from slidebox.components import counted, figure_name, figure_text
-from slidebox.multiview import Rig, Views, Volumes, draw_views
+from slidebox.multiview import Views, draw_views
 from slidebox.reports import (
     BLUE,
     GREY,
@@ -25,7 +24,9 @@ from slidebox.reports import (
     logarithmic,
     new_axes,
 )
+from slidebox_plugins.scanners.volumes import misses
 from slidebox_plugins.scanners.volumes.ablations import effort_with, figures_with
+from slidebox_plugins.scanners.volumes.outcomes import outcomes, plan_axes, rig_of
 
 RESCANNED = 16
 """Instants that are searched again for each variant of the scan."""
@@ -36,27 +37,31 @@ def sections(
     fewer_views: Sequence[Scanner], focuses: Sequence[Scanner]
 ) -> list[Section[RunResult]]:
     variants = [partial(cameras, fewer_views), partial(focus, focuses)]
+    errors = [misses.causes, misses.by_views, misses.from_above, misses.moda_against_threshold]
     return [
         Section("Detections in the views", [detections], RunResult.has_detections),
+        Section("Misses", errors, RunResult.has_detections),
         Section("Occupancy", [occupancy], RunResult.has_detections),
         Section("Cameras and focus", variants, RunResult.has_detections),
     ]
 
 
 def detections(run: RunResult) -> Iterator[Block]:
-    pairs = _kept(run)
-    marked = [_marked(run, *pair) for pair in pairs]
-    errors = [len(colours) - colours.count(HIT) for _, colours in marked]
+    results = outcomes(run)
+    errors = [len(each.false_alarms) + len(each.missed) for each in results]
     shown = {int(np.argmax(errors)): "The instant with the most errors"}
-    shown[int(np.argmax([colours.count(HIT) for _, colours in marked]))] = "The most hits"
-    shown.setdefault(len(pairs) // 2, "The middle instant")
+    shown.setdefault(int(np.argmax([len(each.hits) for each in results])), "The most hits")
+    shown.setdefault(len(results) // 2, "The middle instant")
     yield Text(
         "At the model's threshold. Green is a hit, red a false alarm and blue a missed object. "
-        "The yellow grid is the floor of the region."
+        "The yellow grid is the floor of the region. Lengths are in the calibration's units."
     )
     for number, (index, title) in enumerate(shown.items(), 1):
-        sample = pairs[index][0]
-        drawing = draw_views(Views(sample.image.images, _rig(run)), *marked[index])
+        sample, hits, false_alarms, missed, _ = results[index]
+        groups = {HIT: hits, FALSE_ALARM: false_alarms, MISSED: missed}
+        colours = [colour for colour, boxes in groups.items() for _ in boxes]
+        views = Views(sample.image.images, rig_of(run))
+        drawing = draw_views(views, np.vstack([*groups.values()]), colours)
         yield Plot(f"instant-{number}.jpg", encoded(drawing, "JPEG"), title, sample.name, wide=True)
 
 
@@ -64,9 +69,9 @@ def occupancy(run: RunResult) -> Iterator[Block]:
     from scipy.ndimage import gaussian_filter
 
     labelled = np.vstack([sample.objects for sample in run.predictions.samples])
-    found = np.vstack([detections.boxes for _, detections in _kept(run)])
+    found = np.vstack([np.vstack([each.hits, each.false_alarms]) for each in outcomes(run)])
     width = float(np.median(sizes(labelled)[:, 0]))
-    corners = np.vstack([centres(labelled), *(_rig(run).region or ())])[:, :2]
+    corners = np.vstack([centres(labelled), *(rig_of(run).region or ())])[:, :2]
     span = np.column_stack([corners.min(axis=0) - width, corners.max(axis=0) + width])
     bins = np.clip(2 * np.ptp(span, axis=1) / width, 4, 200).astype(int).tolist()
     maps = {
@@ -74,12 +79,12 @@ def occupancy(run: RunResult) -> Iterator[Block]:
         for name, boxes in (("labelled", labelled), ("detected", found))
     }
     for name, counts in maps.items():
-        axes = new_axes("X", "Y")
-        axes.grid(False)
+        axes = plan_axes(rig_of(run))
+        axes.use_sticky_edges = False
         hottest = max(each.max() for each in maps.values())
-        axes.imshow(counts.T, "inferno", vmax=hottest, origin="lower", extent=tuple(span.flat))
-        _mark_cameras(axes, _rig(run))
-        caption = "From above, over all the instants. Both maps have one scale; brighter is more."
+        axes.imshow(counts.T, "Blues", vmax=hottest, origin="lower", extent=tuple(span.flat))
+        axes.autoscale()
+        caption = "From above, over all the instants. Both maps have one scale; darker is more."
         yield Plot(f"occupancy-{name}.svg", as_svg(axes), f"Occupancy, as {name}", caption)
 
 
@@ -125,35 +130,6 @@ def _cell(value: float) -> Cell:
     return Cell(figure_text(value))
 
 
-def _rig(run: RunResult) -> Rig:
-    geometry = run.detector.geometry
-    assert isinstance(geometry, Volumes)
-    return geometry.rig
-
-
-def _kept(run: RunResult) -> list[tuple[Sample, Detections]]:
-    pairs = zip(run.predictions.samples, run.predictions.require_found(), strict=True)
-    return [(sample, found[found.scores >= run.detector.threshold]) for sample, found in pairs]
-
-
-def _marked(run: RunResult, sample: Sample, found: Detections) -> tuple[Boxes, list[str]]:
-    matches = run.matcher.match(sample, found)
-    missed = np.delete(sample.objects, matches.truth[matches.hits], axis=0)
-    groups = {
-        HIT: found.boxes[matches.hits],
-        FALSE_ALARM: found.boxes[matches.false_alarms],
-        MISSED: missed,
-    }
-    return np.vstack([*groups.values()]), [c for c, boxes in groups.items() for _ in boxes]
-
-
 def _some(run: RunResult) -> Sequence[Sample]:
     samples = [sample for sample in run.predictions.samples if len(sample.objects)]
     return samples[:: -(-len(samples) // RESCANNED)]
-
-
-def _mark_cameras(axes: Axes, rig: Rig) -> None:
-    for number, camera in enumerate(rig.cameras, 1):
-        x, y, _ = camera.centre
-        axes.plot(x, y, "^", color=BLUE)
-        axes.annotate(f" C{number}", (x, y), color=BLUE)

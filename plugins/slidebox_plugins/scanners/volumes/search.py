@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Boxes, Indices, boxes_around
+from slidebox import Array, Boxes, Floats, Indices, boxes_around
 from slidebox.boxes import centres, sizes
 from slidebox.components import MAX_GRID_POINTS, Mask
 from slidebox.multiview import Camera, in_frame, outlines
@@ -21,7 +21,7 @@ BATCH = 65_536
 
 def grid(layout: Layout, step: float, on_ground: bool) -> Boxes:
     """Volumes `step` apart, centred in the region. Upright ones stand on its floor."""
-    (low, high), size = np.array(layout.region), np.array(layout.size)
+    (low, high), size = np.array(layout.region, np.float64), np.array(layout.size)
     if on_ground:
         low[2] = high[2] = low[2] + size[2] / 2
     counts = np.maximum(np.floor((high - low) / step + 1e-6), 0) + 1
@@ -54,6 +54,8 @@ class Search:
     """The volumes that enough views see."""
 
     ladder: Ladder
+    scored: Sequence[Camera | None]
+    """The camera of each view in a row, unless it is masked."""
     boxes: Boxes
     sights: list[Sight]
     heights: list[tuple[float, float] | None]
@@ -75,7 +77,7 @@ class Search:
             raise unseen_error(boxes, [camera for camera in scored if camera], share, min_views)
         sights = [Sight(sight.places[kept], sight.seen[kept]) for sight in sights]
         some = boxes[kept][:: max(1, int(kept.sum()) // 2000)]
-        return cls(ladder, boxes[kept], sights, [_heights(c, some, share) for c in cameras])
+        return cls(ladder, scored, boxes[kept], sights, [_heights(c, some, share) for c in cameras])
 
     @cached_property
     def whole(self) -> list[tuple[Boxes, list[Plan]]]:
@@ -92,6 +94,22 @@ class Search:
         """The volumes within `reach` of their own size of any point."""
         found = self._tree.query_ball_point(points / sizes(self.boxes[:1]), reach)
         return np.unique(np.concatenate([[], *found])).astype(np.int64)
+
+    def nearest(self, boxes: Boxes) -> Indices:
+        """The volume that is nearest to each of these."""
+        return np.asarray(self._tree.query(centres(boxes) / sizes(self.boxes[:1]))[1], np.int64)
+
+    @cached_property
+    def projections(self) -> tuple[Floats, Floats, Floats]:
+        """(volumes, views): outlines, their shares in the frame, and distances. Zeros if unseen."""
+        table = np.zeros((len(self.boxes), len(self.scored), 6), np.float32)
+        for view, (camera, sight) in enumerate(zip(self.scored, self.sights, strict=True)):
+            if camera:
+                shapes = outlines(camera, boxes := self.boxes[sight.seen])
+                distances = np.linalg.norm(centres(boxes) - camera.centre, axis=1)
+                columns = shapes, camera.share_in_frame(shapes), distances
+                table[sight.seen, view] = np.column_stack(columns)
+        return table[..., :4].copy(), table[..., 4].copy(), table[..., 5].copy()
 
     @cached_property
     def _tree(self) -> Any:
