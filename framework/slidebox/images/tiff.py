@@ -1,5 +1,7 @@
 """TIFF files, through tifffile: any type of value, any number of bands and of pages."""
 
+import operator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import IO, Any
 
@@ -51,11 +53,13 @@ class TiffFile:
         if self._array_shape:
             height, width, bands = self._array_shape
             limit_pixels(width, height, bands, self._name)
+            self._require_whole(self._tiff.pages)
             return Raster(self._tiff.asarray(maxworkers=1), self._name)
         pages = [self._page(index) for index in self._pages_of(number)]
         page = pages[0]
         bands = len(pages) * page.samplesperpixel * page.imagedepth
         limit_pixels(page.imagewidth, page.imagelength, bands, self._name)
+        self._require_whole(pages)
         if _needs_colour_conversion(page):
             raster = self._pillow.frame(page.index)
         elif len(pages) > 1:
@@ -103,6 +107,16 @@ class TiffFile:
                 return [list(map(int, row)) for row in grid.reshape(-1, grid.shape[-1])]
         # tifffile stops at a page that is missing, with only a log line. It counts as a frame.
         return [[index] for index in indices] + [[indices[-1]]] * self._is_cut_short()
+
+    def _require_whole(self, pages: Iterable[Any]) -> None:
+        """tifffile may fill up what a compressed page lacks with zeros, and only log it."""
+        for page in pages:
+            ends = map(operator.add, page.dataoffsets, page.databytecounts)
+            if (
+                page.compression != COMPRESSION.NONE
+                and max(ends, default=0) > self._tiff.filehandle.size
+            ):
+                raise SlideboxError(f"The image {self._name} is cut short.")
 
     def _is_cut_short(self) -> bool:
         """Whether the last page that can be read points to another."""

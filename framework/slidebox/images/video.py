@@ -45,20 +45,24 @@ def _pyav(action: str) -> Iterator[Any]:
         raise SlideboxError(f"Cannot {action}: {error.strerror}.") from None
 
 
+def _any_tags(av: Any) -> dict[str, str]:
+    """Before version 19, PyAV must be told to bear tags in Latin-1. Later ones have no such key."""
+    return {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+
+
 def read_frames(path: Path) -> Iterator[Frame]:
     with (
         _pyav(f"read the video {path}") as av,
         path.open("rb") as file,
-        av.open(
-            file, options={"format_whitelist": CONTAINERS}, metadata_errors="replace"
-        ) as container,
+        av.open(file, options={"format_whitelist": CONTAINERS}, **_any_tags(av)) as container,
     ):
         if not container.streams.video:
             raise SlideboxError(f"{path} holds no video.")
         stream, frames = container.streams.video[0], 0
         aspect = stream.sample_aspect_ratio or Fraction(1)
         rate = stream.average_rate or stream.guessed_rate or Fraction(25)
-        MAX_PIXELS.enforce(stream.width * stream.height, f"A frame of {path}")
+        codec = stream.codec_context
+        MAX_PIXELS.enforce(codec.width * codec.height, f"A frame of {path}")
         for frame in container.decode(stream):
             width = max(1, round(frame.width * aspect))
             MAX_PIXELS.enforce(width * frame.height, f"A frame of {path}")
@@ -109,12 +113,9 @@ def writing_frames(file: BinaryIO, name: str) -> Iterator[Callable[[Frame], None
             picture = av.VideoFrame.from_ndarray(np.pad(frame.pixels, [*padding, (0, 0)], "edge"))
             if not container.streams.video:
                 stream = container.add_stream("h264", frame.rate, options={"preset": "veryfast"})
-                stream.width, stream.height, stream.pix_fmt = (
-                    picture.width,
-                    picture.height,
-                    "yuv420p",
-                )
-                stream.codec_context.time_base = TICK
+                codec = stream.codec_context
+                codec.width, codec.height = picture.width, picture.height
+                codec.pix_fmt, codec.time_base = "yuv420p", TICK
             last_tick = max(round(frame.seconds / TICK), last_tick + 1)
             picture.pts, picture.time_base = last_tick, TICK
             container.mux(container.streams.video[0].encode(picture))
