@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.utils import all_estimators
 
 import slidebox
@@ -176,11 +177,7 @@ def with_root(tree, **fields):
 
 
 def widen_member(forest):
-    member = reference("DecisionTreeClassifier", {})
-    member.n_features_in_ = 99
-    state = member.tree_.__getstate__()
-    member.tree_ = type(member.tree_)(99, np.array([2]), 1)
-    member.tree_.__setstate__(state)
+    member = clone(forest.estimators_[1]).fit(np.eye(4, 99), [0, 1, 0, 1])
     with_root(member.tree_, feature=98)
     forest.estimators_[1] = member
 

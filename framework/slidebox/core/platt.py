@@ -29,10 +29,11 @@ class PlattScaling:
         if prior:  # which does the same, and does not call a few false alarms half true
             scores, targets = np.append(scores, known), np.append(true, 1 / (1 + np.exp(-known)))
             weights = np.append(weights, np.full(len(known), prior / len(known)))
-        model = LogisticRegression(C=1e4).fit(
+        # Heavy samples make the penalty negligible. Its own parameter differs between versions.
+        model = LogisticRegression().fit(
             np.tile(scores, 2)[:, None],
             np.repeat([True, False], len(scores)),
-            sample_weight=np.concatenate([weights * targets, weights * (1 - targets)]),
+            sample_weight=1e4 * np.concatenate([weights * targets, weights * (1 - targets)]),
         )
         # A flat or falling sigmoid would lose the order of the scores.
         return cls(max(float(model.coef_[0, 0]), 0.01), float(model.intercept_[0]))

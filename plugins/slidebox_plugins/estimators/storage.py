@@ -10,6 +10,7 @@ import json
 import zipfile
 from collections.abc import Callable, Mapping
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -111,7 +112,10 @@ def from_arrays(
     except SlideboxError:
         raise
     except Exception as error:  # damaged state can make scikit-learn raise anything
-        raise SlideboxError(f"the stored {name} does not work: {error!r}") from None
+        raise SlideboxError(
+            f"the stored {name} does not work: {error!r}. It is damaged, or was saved by another "
+            f"version of scikit-learn than this one, {version('scikit-learn')}"
+        ) from None
 
 
 def _type_of(node: Mapping[str, Any]) -> str:
