@@ -95,8 +95,8 @@ def _doubtful_labels(review: Review) -> Iterator[Block]:
     doubts = [each for each in everything if each.outcome in DOUBTS and each.score >= sure]
     held = len(review.validation.predictions.samples) if review.validation else 0
     yield Text(
-        f"In {held + len(review.others):,} of {counted(len(review.samples), 'image')}, the model "
-        f"contradicts the labels with confidence in {counted(len(doubts), 'place')}. "
+        f"A search of {held + len(review.others):,} of {counted(len(review.samples), 'image')} "
+        f"found {counted(len(doubts), 'place')} where the model firmly contradicts the labels. "
         "It can also have learned a wrong label, and then agrees with it."
     )
     for outcome, title in DOUBTS.items():
