@@ -12,7 +12,6 @@ from slidebox.data.sources import choose_label, class_names, read_sources
 from slidebox.detectors.detector import Detector
 from slidebox.evaluation.assessment import assess, predict, require_objects
 from slidebox.reports.result import RunResult
-from slidebox.reports.run import run_report
 from slidebox.specs.files import spec_text
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
@@ -69,6 +68,8 @@ def perform(
     }
     files = {name: text.encode(errors="replace") for name, text in texts.items()}
     files["model.slidebox"] = trained.detector.to_bytes()
+    from slidebox.reports.run import run_report  # `train` needs no plots, which are slow to import
+
     files |= run_report(title, RunResult(spec, trained, shown, metrics, jobs))
     return trained.detector, metrics, files
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from attrs import evolve
-from scipy.ndimage import gaussian_filter, gaussian_filter1d
 
 from slidebox import Array, Boxes, Picture, Sample
 from slidebox.boxes import centres, sizes, split_turned, turned_boxes, wrap_angles
@@ -44,6 +43,8 @@ def along_edges(samples: Sequence[Sample]) -> list[Sample]:
 
 def _edge_angles(sample: Sample) -> Array:
     """For each box, the turn from upright of the direction in which most of its edges run."""
+    from scipy.ndimage import gaussian_filter, gaussian_filter1d  # detection does without
+
     angles, picture = np.zeros(len(sample.boxes)), None
     for index in np.flatnonzero(~sample.ignored):
         picture, box = picture or Picture(sample.image, False), sample.boxes[index]

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from attrs import evolve, frozen
-from scipy.special import expit
 
 from slidebox import (
     AffineMap,
@@ -167,17 +166,24 @@ def _paired_iou(first: Boxes, second: Boxes) -> Array:
     return overlap
 
 
+def _chances(scores: Array) -> Array:
+    """From log-odds above `LEAST`, which cannot overflow."""
+    return 1 / (1 + np.exp(-scores))
+
+
 def _voted(boxes: Boxes, scores: Array) -> tuple[Array, Boxes]:
     """The best box on each object, and the mean of those on it, weighted by their chances."""
     winner = winners(boxes, scores, np.zeros(len(boxes), np.int64), np.array([[[SAME, 1]]]))
     best, voters = np.unique(winner, return_inverse=True)
     sums = np.zeros((len(best), 5))
-    np.add.at(sums, voters, expit(scores)[:, None] * np.column_stack([boxes, np.ones(len(boxes))]))
+    np.add.at(
+        sums, voters, _chances(scores)[:, None] * np.column_stack([boxes, np.ones(len(boxes))])
+    )
     return best, sums[:, :4] / sums[:, 4:]
 
 
 def _traced_voted(found: TracedDetections) -> TracedDetections:
     winner = traced.winners(found, np.tile([SAME, 1], (2, 2, 1)))
     best = np.flatnonzero(winner == found.places)
-    weights = (best[:, None] == winner) * expit(found.scores)
+    weights = (best[:, None] == winner) * _chances(found.scores)
     return evolve(found[best], boxes=weights @ found.boxes / weights.sum(axis=1, keepdims=True))

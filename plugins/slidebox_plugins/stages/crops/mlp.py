@@ -5,7 +5,6 @@ most of its time outside the matrix products.
 """
 
 import numpy as np
-from scipy.special import expit
 
 from slidebox import AffineMap, Array, Floats, kernel
 from slidebox.components import Mask
@@ -30,6 +29,8 @@ def fit_mlp(
 
     AdamW minimises the cross-entropy with `chances`, plus Huber's loss on the `movable` rows.
     """
+    from scipy.special import expit  # slow to import, and detection does without
+
     count, width = rows.shape
     gain, outputs = np.float32(np.sqrt(width)), 1 + moves.shape[1]  # for features of variance 1
     first = rng.standard_normal((width, hidden), np.float32) * (0.5 / gain)
