@@ -1,5 +1,7 @@
 """Geometry: what the numbers of a box mean, and all that depends on it."""
 
+from __future__ import annotations  # spares the import of np.random
+
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -77,7 +79,7 @@ class Geometry:
         shifts = sizes(boxes).min(axis=1, keepdims=True) * moves[:, :-1]
         return boxes_around(centres(boxes) + shifts, sizes(boxes) * np.exp(moves[:, -1:]))
 
-    def clipped(self, boxes: Boxes, size: tuple[int, int]) -> tuple[Boxes, "Geometry"]:
+    def clipped(self, boxes: Boxes, size: tuple[int, int]) -> tuple[Boxes, Geometry]:
         """The boxes and their geometry, such that `bounds` are within an image of this size."""
         raise SlideboxError("Only boxes in one image can be clipped.")
 

@@ -9,7 +9,7 @@ import attrs
 
 from slidebox.core.component import BOUNDS, parameter_fields
 from slidebox.registry import Entry, installed
-from slidebox.specs.files import DEFAULT_TABLES
+from slidebox.specs.defaults import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError, suggest
 from slidebox.support.progress import log

@@ -37,6 +37,7 @@ from slidebox.models.migration import upgraded_model
 from slidebox.registry import all_entry_points
 from slidebox.support.arrays import from_folder
 from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.garbage import no_collection
 from slidebox.tables import structure
 
 
@@ -62,7 +63,8 @@ def load(model: str | os.PathLike[str]) -> Detector:
     if not path.is_file() and not path.suffix and path.name == model:
         path = _bundled(path.name)
     try:
-        return _model(unpack(path))
+        with no_collection():  # it imports the components
+            return _model(unpack(path))
     except SlideboxError as error:
         raise SlideboxError(f"Cannot load the model {model}: {error}".rstrip(".") + ".") from None
 

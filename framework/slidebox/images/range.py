@@ -20,12 +20,17 @@ OTHER_UNIT = 100
 """Ranges whose widths differ by this factor, as 0..1 and 0..255 do, are not in the same unit."""
 
 
+def _number(value: float) -> float:
+    """For a converter: attrs takes 7 ms to read the signature of `float` itself."""
+    return float(value)
+
+
 @frozen
 class PixelRange:
     """The values that are read as black and as white."""
 
-    low: float = field(converter=float)
-    high: float = field(converter=float)
+    low: float = field(converter=_number)
+    high: float = field(converter=_number)
     dtype: str | None = None
     """None if the user stated the range, which then holds for every image, 8-bit too.
 

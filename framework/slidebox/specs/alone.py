@@ -6,7 +6,7 @@ from slidebox.core.component import Component, parameter_fields
 from slidebox.core.pipeline import Pipeline
 from slidebox.core.window import Window
 from slidebox.detectors.stage import Stage
-from slidebox.specs.files import DEFAULT_TABLES
+from slidebox.specs.defaults import DEFAULT_TABLES
 from slidebox.support.errors import SlideboxError
 from slidebox.tables import structure
 

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import tomli_w
 
 from slidebox.models.migration import upgraded_spec, with_old_keys
+from slidebox.specs.defaults import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
 from slidebox.support.text import read_text
@@ -18,14 +19,6 @@ from slidebox.tables import structure, unstructure
 
 SpecLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Spec
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
-
-DEFAULT_TABLES: dict[str, Any] = {
-    "descriptor": {"name": "hog"},
-    "classifier": {"name": "linear-svm"},
-    "scanner": {"name": "pyramid"},
-    "suppressor": {"name": "greedy"},
-    "evaluation": {"protocols": [{"name": "voc"}]},
-}
 
 
 def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:

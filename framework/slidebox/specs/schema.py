@@ -11,7 +11,7 @@ import attrs
 from slidebox.core.component import Component, parameter_fields
 from slidebox.models.migration import OLD_KEYS
 from slidebox.registry import installed
-from slidebox.specs.files import DEFAULT_TABLES
+from slidebox.specs.defaults import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
 from slidebox.specs.sweep_table import SweepTable
 from slidebox.tables import unstructure

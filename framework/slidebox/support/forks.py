@@ -1,12 +1,11 @@
 """Forked processes, for long work that holds the GIL too often for threads to fill the cores."""
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from slidebox.support.errors import SlideboxError
@@ -23,6 +22,9 @@ def forked_map(
     function: Callable[[Item], Result], items: Sequence[Item], processes: int
 ) -> Iterator[Result]:
     """Like `map`. No other thread of this process may be at work when it starts."""
+    import multiprocessing  # here, which spares a command on one image
+    from concurrent.futures import ProcessPoolExecutor
+
     with one_blas_thread:
         first = function(items[0])  # here, so that kernels are compiled or loaded only once
         pool = ProcessPoolExecutor(
@@ -52,6 +54,8 @@ def _adopt(function: Callable[[Any], Any]) -> None:
 
 
 def _end_with_parent() -> None:
+    import multiprocessing
+
     if parent := multiprocessing.parent_process():
         parent.join()
     os._exit(1)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -45,7 +44,7 @@ def require_writable(folder: Path) -> None:
 
 
 def _draft_of(path: Path) -> Path:
-    return path.with_name(f".slidebox-{secrets.token_hex(8)}.partial")
+    return path.with_name(f".slidebox-{os.urandom(8).hex()}.partial")
 
 
 def refuse_to_replace(path: Path) -> SlideboxError:

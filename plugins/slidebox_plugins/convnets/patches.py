@@ -1,5 +1,7 @@
 """Patches around objects and background, cut once so that training reads no image again."""
 
+from __future__ import annotations  # spares the import of np.random
+
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,10 +9,10 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
+import slidebox
 from slidebox import Array, Boxes, Picture, Sample, SlideboxError
 from slidebox.boxes import centres, sizes
 from slidebox.components import TrainingData, in_context, ordered_map, track
-from slidebox.training import is_background, minable
 from slidebox_plugins.convnets.task import Task
 
 DETAIL = 1.2
@@ -49,12 +51,14 @@ class Patches:
         """For each sample, its part of the `count` worst false alarms."""
 
         def false_alarms(index: int) -> tuple[Boxes, Array]:
-            if not minable(self.data, sample := self.data.samples[index]):
+            if not slidebox.training.minable(self.data, sample := self.data.samples[index]):
                 return np.empty((0, 4)), np.empty(0)
             boxes, scores = (column[: 10 * PER_IMAGE] for column in find(sample.image))
             # A small window within a difficult object is background, as within any other.
             sample = evolve(sample, ignored=sample.ignored & ~sample.difficult)
-            wrong = is_background(boxes, sample, self.data.settings.negative_overlap)
+            wrong = slidebox.training.is_background(
+                boxes, sample, self.data.settings.negative_overlap
+            )
             return boxes[wrong][:PER_IMAGE], scores[wrong][:PER_IMAGE]
 
         total = len(self.data.samples)

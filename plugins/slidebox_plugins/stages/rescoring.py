@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from attrs import evolve, frozen
 
+import slidebox
 from slidebox import (
     Array,
     Boxes,
@@ -39,7 +40,6 @@ from slidebox.components import (
     track,
 )
 from slidebox.tracing import TracedDetections, TracedPicture
-from slidebox.training import bootstrap, minable, training_image
 from slidebox_plugins.stages.features import FeatureStage
 
 LENIENCE, MOST_SURVIVORS = 4, 2000
@@ -112,7 +112,7 @@ class Rescoring(FeatureStage):
         own = evolve(
             data, pipeline=self._pipeline(data.pipeline), settings=self.training or data.settings
         ).with_fitted_parts()
-        second = bootstrap(
+        second = slidebox.training.bootstrap(
             own, self._among(own) if self.negatives == "survivors" else None
         ).detector
         parts = second.pipeline
@@ -183,13 +183,19 @@ class Rescoring(FeatureStage):
         detector, cut = data.detector, data.score_reached_by(LENIENCE * self.survivors)
 
         def boxes_in(index: int) -> Boxes:
-            scanned = detector.open(training_image(data, data.samples[index], index))
+            scanned = detector.open(
+                slidebox.training.training_image(data, data.samples[index], index)
+            )
             found = detector.survivors(scanned, cut)[:MOST_SURVIVORS]
             mined = data.negatives.get(index, found.boxes[:0])
             known = Detections(mined, np.full(len(mined), cut), [detector.label] * len(mined))
             return detector.through_stages(Detections.joined([found, known]), scanned).boxes
 
-        usable = [index for index, sample in enumerate(data.samples) if minable(data, sample)]
+        usable = [
+            index
+            for index, sample in enumerate(data.samples)
+            if slidebox.training.minable(data, sample)
+        ]
         boxes = track(ordered_map(boxes_in, usable, data.jobs), "Survivors", len(usable))
         return dict(zip(usable, boxes, strict=True))
 
