@@ -28,8 +28,6 @@ MAX_DEPTH = 4
 FIRST_BAR = 0.15
 FIRST_STAGE = 4
 """Trees that every window gets in an ONNX graph. Each later stage doubles the count so far."""
-FEW = 2
-"""So many windows of a vector are sooner walked through the trees one by one."""
 
 
 @frozen(eq=False)
@@ -182,22 +180,26 @@ def _walk(trees: Trees, window: int, first: int, leaves: int, total: float) -> f
             span *= 2
         total += trees.values[np.uint64(2 * tree * leaves + node)]
         if total < trees.bars[np.uint64(tree)]:
-            return np.float32(-np.inf)  # type: ignore[return-value]
+            return total - np.inf
     return total
 
 
 @inner_kernel
 def _cascade(trees: Trees, window: int, leaves: int, sums: Floats) -> None:
-    """Add the trees to `sums`, a vector of windows. Those that are given up are minus infinity."""
+    """Add the trees to `sums`, a vector of windows. Those that are given up are minus infinity.
+
+    The last one left goes on alone, which is quicker. Near an object, it has far to go.
+    """
     total, tree = lanes.load(sums, 0), 0
-    while tree < len(trees.bars) and lanes.count(total > -np.inf) > FEW:
+    while tree < len(trees.bars) and lanes.count(total > -np.inf) > 1:
         total += _blended(trees, window, tree, leaves)
         total = lanes.where(total < trees.bars[np.uint64(tree)], -np.inf, total)
         tree += 1
     lanes.store(sums, 0, total)
+    last = 0
     for lane in range(lanes.COUNT):
-        if sums[lane] > -np.inf:
-            sums[lane] = _walk(trees, window + lane, tree, leaves, sums[lane])
+        last = lane if sums[lane] > -np.inf else last
+    sums[last] = _walk(trees, window + last, tree, leaves, sums[last])
 
 
 @kernel
