@@ -1,5 +1,6 @@
 """Small trees whose outputs add up, read straight from the grid."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -180,7 +181,7 @@ def _walk(trees: Trees, window: int, first: int, leaves: int, total: float) -> f
             span *= 2
         total += trees.values[np.uint64(2 * tree * leaves + node)]
         if total < trees.bars[np.uint64(tree)]:
-            return total - np.inf
+            return -math.inf
     return total
 
 
