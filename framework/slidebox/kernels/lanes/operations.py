@@ -123,7 +123,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """array.flat[index : index + COUNT], of a contiguous float32 or uint8 array."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _as_floats(builder, read(context, builder, array, *values, COUNT))
+        return _as_floats(builder, read(context, builder, array, values[0], values[1], COUNT))
 
     return (LANES(array, types.int64), generate) if _holds_lanes(array) else None
 
@@ -133,8 +133,9 @@ def load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
     """array.flat[index : index + COUNT * stride : stride]. All of that range must exist."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        element = context.get_data_type(array.dtype)
-        return _as_floats(builder, _read_every(context, builder, array, *values, element))
+        (source, start, step), element = values, context.get_data_type(array.dtype)
+        chosen = _read_every(context, builder, array, source, start, step, element)
+        return _as_floats(builder, chosen)
 
     return (LANES(array, types.int64, types.int64), generate) if _holds_lanes(array) else None
 

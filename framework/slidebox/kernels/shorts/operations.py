@@ -26,7 +26,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """array.flat[index : index + COUNT], of a contiguous uint8 or uint16 array."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.zext(lanes.read(context, builder, array, *values, COUNT), _SHORTS)
+        read = lanes.read(context, builder, array, values[0], values[1], COUNT)
+        return builder.zext(read, _SHORTS)
 
     return SHORTS(array, types.int64), generate
 
@@ -36,7 +37,7 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """array.flat[index : index + COUNT] = the low bytes."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        lanes.write(context, builder, array, *values[:2], builder.trunc(values[2], _BYTES))
+        lanes.write(context, builder, array, values[0], values[1], builder.trunc(values[2], _BYTES))
 
     return types.void(array, types.int64, SHORTS), generate
 
