@@ -70,9 +70,9 @@ def opencv(peer, path, jobs):
     return script(f"import sys, cv2{DETECTORS[peer]}{ending}", path, jobs)
 
 
-def timed(ours, *peers):
+def timed(ours, *peers, warm=True):
     """Short commands run several times, and long ones once."""
-    return race(*ours, *peers, seconds=1.5 * len(ours), least=1, warm=len(ours))
+    return race(*ours, *peers, seconds=1.5 * len(ours), least=1, warm=warm * len(ours))
 
 
 def detect(models, peer, what, path, *options):
@@ -117,7 +117,7 @@ def one_photo(folder):
 
 def folders(folder):
     for name, peer, source, step in (
-        ("person", "OpenCV's HOG", "INRIAPerson/Test/pos", 3),
+        ("person", "OpenCV's HOG", "INRIAPerson/Test/pos", 5),
         ("face", "OpenCV's Haar", "faces/test_scenes/test_jpg", 2),
     ):
         (images := folder / name).mkdir()
@@ -134,6 +134,7 @@ def training(folder):
         timed(
             [command(*words, "--jobs", jobs), command(*words, "--jobs", jobs, "--classical")],
             script(DLIB, faces, folder / "faces.svm", jobs),
+            warm=jobs == JOBS[0],
         )
         for jobs in JOBS
     ]

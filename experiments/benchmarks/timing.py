@@ -70,10 +70,10 @@ def race(*sides, seconds=1.5, least=3, warm=None):
 
 
 def race_on(images, ours, peers=()):
-    """Each side's time for an image. All of ours are warmed up; a peer only on a small image."""
+    """Each side's time for an image. A peer needs no warm-up: it runs often, or takes seconds."""
     is_large = images[0].shape[0] > 1000
     sides = [lambda side=side: [side(image) for image in images] for side in (*ours, *peers)]
-    times = race(*sides, seconds=1, least=2, warm=len(ours) if is_large else None)
+    times = race(*sides, seconds=1, least=1 if is_large else 2, warm=len(ours))
     return [seconds / len(images) for seconds in times]
 
 

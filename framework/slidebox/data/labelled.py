@@ -51,7 +51,7 @@ def labelled_image(
     """
     marks = list(marks)
     boxes = np.array([mark.box for mark in marks], np.float64).reshape(-1, 4)
-    finite = np.isfinite(boxes).all(axis=1)
+    finite = np.asarray(np.isfinite(boxes).all(axis=1))
     boxes = np.where(finite[:, None], boxes, 0).clip(-FARTHEST, FARTHEST)
     try:
         stored, orientation = (

@@ -168,7 +168,8 @@ def _paired_iou(first: Boxes, second: Boxes) -> Array:
 
 def _chances(scores: Array) -> Array:
     """From log-odds above `LEAST`, which cannot overflow."""
-    return 1 / (1 + np.exp(-scores))
+    chances: Array = 1 / (1 + np.exp(-scores))
+    return chances
 
 
 def _voted(boxes: Boxes, scores: Array) -> tuple[Array, Boxes]:
