@@ -1,104 +1,101 @@
 """Partial least squares."""
 
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Literal
 
 import numpy as np
 from attrs import frozen
 
-from slidebox import AffineMap, Array, Pipeline, Reducer, TrainingSet, parameter
-from slidebox.components import ordered_map
-from slidebox_plugins.reducers.standardise import (
-    mean_and_deviation,
-    require_enough_features,
-    standardised_map,
-)
+from slidebox import AffineMap, Array, Pipeline, Reducer, Rows, TrainingSet, parameter
+from slidebox.components import Mask, ordered_map
+from slidebox_plugins.classifiers.linear_svm import LinearSvm
+from slidebox_plugins.reducers.nipals import Directions, PlsRegression, nipals
+from slidebox_plugins.reducers.standardise import require_enough_features
+
+FALSE_POSITIVE_RATES = np.logspace(-3, -1, 9)
+AS_GOOD = 1.01
+"""A miss rate within this ratio of another is no worse."""
 
 
 @frozen(kw_only=True)
 class Pls(Reducer):
     """The directions that covary most with the class, of standardised features.
 
-    With "auto", variable l is kept while PRESS(l), the cross-validated squared error, is under
-    RESS(l - 1), the error on the training set with one variable fewer (Abdi's rule).
+    "auto" starts from `max_components`, and takes fewer for as long as a cross-validated linear
+    SVM misses no more objects at low rates of false positives. "press" is the paper's rule, after
+    Abdi: variable l is kept while PRESS(l), the cross-validated squared error, is under
+    RESS(l - 1), the error on the training set with one variable fewer. It keeps too few to detect
+    well.
     """
 
     name = "pls"
 
-    components: int | Literal["auto"] = parameter("auto", "How many latent variables.", at_least=1)
-    max_components: int = parameter(20, "auto: the most to try.", at_least=1, at_most=1000)
-    folds: int = parameter(3, "auto: parts for cross-validation.", at_least=2, at_most=20)
+    components: int | Literal["auto", "press"] = parameter(
+        "auto", "How many latent variables, or the rule that chooses.", at_least=1
+    )
+    directions: Directions = parameter(
+        "weights",
+        "Project on the orthonormal weights, or on the rotations. Those give uncorrelated "
+        "variables, of which a classifier overfits the later ones.",
+    )
+    max_components: int = parameter(40, "The most that a rule tries.", at_least=1, at_most=1000)
+    folds: int = parameter(3, "Parts for a rule's cross-validation.", at_least=2, at_most=20)
 
     def check(self, pipeline: Pipeline) -> None:
-        require_enough_features(1 if self.components == "auto" else self.components, pipeline)
+        require_enough_features(
+            self.components if isinstance(self.components, int) else 1, pipeline
+        )
 
     def fit(self, examples: TrainingSet) -> AffineMap:
-        count = self.max_components if self.components == "auto" else self.components
-        model = _nipals(examples, count)
-        if self.components == "auto":
-            count = self._useful(model, examples)
-        matrix, offset = model.latent.matrix[:, :count], model.latent.offset[:count]
-        return AffineMap(np.ascontiguousarray(matrix), offset)
+        if isinstance(self.components, int):
+            return nipals(examples, self.components).first(self.components, self.directions)
+        model = nipals(examples, self.max_components)
+        rule = self._by_miss_rate if self.components == "auto" else self._by_press
+        return model.first(rule(model, examples), self.directions)
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> AffineMap:
         return AffineMap.restore(arrays, width)
 
-    def _useful(self, model: "_Regression", examples: TrainingSet) -> int:
-        def held_out_errors(fold: tuple[Array, Array]) -> Array:
-            partial = _nipals(examples.subset(fold[0]), model.latent.width)
-            errors = partial.squared_errors(examples.subset(fold[1]))
-            return np.pad(errors, (0, model.latent.width + 1 - len(errors)), "edge")
+    def _by_miss_rate(self, model: PlsRegression, examples: TrainingSet) -> int:
+        """From the top down, since too few variables cost far more than too many.
 
-        press = np.sum(
-            list(ordered_map(held_out_errors, examples.folds(self.folds), examples.jobs)), axis=0
-        )
-        helps = press[1:] < model.squared_errors(examples)[:-1]
+        The lowest miss rate of all would mislead: mined negatives are those that the last model
+        got wrong, so they favour any count that is unlike it.
+        """
+        steps = np.arange(2 * np.log2(model.width) + 1)
+        counts = sorted({max(1, round(model.width / 2 ** (step / 2))) for step in steps})[::-1]
+
+        def miss_rates(fitted: TrainingSet, held: TrainingSet) -> Array:
+            onto = nipals(fitted, model.width).first(model.width, self.directions)
+            seen, unseen = onto.apply(fitted.rows), onto.apply(held.rows)
+            svms = (LinearSvm().fit(fitted.reduced(seen[:, :count])) for count in counts)
+            scores = (svm.score(Rows(unseen[:, : len(svm.weights)])) for svm in svms)
+            return np.array([_soft_misses(each, held.positive) for each in scores])
+
+        misses = self._over_folds(miss_rates, examples)
+        worse = misses > AS_GOOD * np.minimum.accumulate(misses)
+        return int(counts[np.argmax(np.append(worse, True)) - 1 if misses.any() else 0])
+
+    def _by_press(self, model: PlsRegression, examples: TrainingSet) -> int:
+        def squared_errors(fitted: TrainingSet, held: TrainingSet) -> Array:
+            errors = nipals(fitted, model.width).squared_errors(held)
+            return np.pad(errors, (0, model.width + 1 - len(errors)), "edge")
+
+        helps = self._over_folds(squared_errors, examples)[1:] < model.squared_errors(examples)[:-1]
         return max(1, int(np.argmin(np.append(helps, False))))
 
-
-class _Regression(NamedTuple):
-    latent: AffineMap
-    slopes: Array
-    intercept: float
-
-    def squared_errors(self, examples: TrainingSet) -> Array:
-        """With no variable, with one, and so on."""
-        parts = self.latent.apply(examples.rows) * self.slopes
-        predictions = np.column_stack([np.full(len(parts), self.intercept), parts]).cumsum(axis=1)
-        return np.asarray(np.square(examples.positive[:, None] - predictions).sum(axis=0))
+    def _over_folds(
+        self, errors: Callable[[TrainingSet, TrainingSet], Array], examples: TrainingSet
+    ) -> Array:
+        """The sum of `errors(fitted, held_out)`."""
+        folds = examples.folds(self.folds)
+        each = ordered_map(lambda fold: errors(*map(examples.subset, fold)), folds, examples.jobs)
+        return np.asarray(np.sum(list(each), axis=0))
 
 
-def _nipals(examples: TrainingSet, count: int) -> _Regression:
-    """NIPALS for one response, deflating the response alone (Dayal and MacGregor, 1997).
-
-    The rows are only multiplied by vectors. scikit-learn's PLSRegression gives the same, but
-    rewrites a double-precision copy of them for each variable.
-    """
-    rows, (mean, deviation) = examples.rows, mean_and_deviation(examples.rows)
-
-    def forward(direction: Array) -> Array:
-        scores = (rows @ (direction / deviation).astype(np.float32)).astype(np.float64)
-        return np.asarray(scores - scores.mean())
-
-    def backward(centred: Array) -> Array:
-        return np.asarray((centred.astype(np.float32) @ rows - centred.sum() * mean) / deviation)
-
-    intercept = float(examples.positive.mean())
-    covariance = backward(examples.positive - intercept)
-    negligible = 1e-5 * np.linalg.norm(covariance)
-    rotations, loadings = np.zeros((2, count, rows.shape[1]))
-    slopes, found = np.zeros(count), 0
-    while found < min(count, *rows.shape) and np.linalg.norm(covariance) > negligible:
-        weight = covariance / np.linalg.norm(covariance)
-        rotations[found] = weight - (loadings @ weight) @ rotations
-        scores = forward(rotations[found])
-        if (energy := scores @ scores) < 1e-9:
-            break
-        loadings[found] = backward(scores) / energy
-        slopes[found] = scores @ examples.positive / energy
-        covariance -= loadings[found] * slopes[found] * energy
-        found += 1
-    found = max(found, 1)
-    return _Regression(
-        standardised_map(rotations[:found].T, mean, deviation), slopes[:found], intercept
-    )
+def _soft_misses(scores: Array, positive: Mask) -> float:
+    """The objects under each rate's threshold. A near miss counts in part, which settles ties."""
+    if positive.all():
+        return 0.0
+    thresholds = np.quantile(scores[~positive], 1 - FALSE_POSITIVE_RATES)
+    return float((1 - np.tanh(2 * (scores[positive, None] - thresholds))).sum() / 2)

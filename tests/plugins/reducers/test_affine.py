@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from attrs import evolve
+from scipy.stats import zscore
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
-from slidebox import LinearScorer, Rows
+from slidebox import LinearScorer, Rows, TrainingSet
+from slidebox.components import fit_scorer, joined_scorer
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
 from slidebox_plugins.reducers.pca import Pca
 from slidebox_plugins.reducers.pls import Pls
@@ -23,12 +25,36 @@ def test_pca_equals_scikit_learn(components):
     assert_equal_but_for_signs(ours, PCA(components).fit_transform(EXAMPLES.rows.astype(float)))
 
 
-def test_pls_equals_scikit_learn():
-    theirs = PLSRegression(8).fit(EXAMPLES.rows, EXAMPLES.positive).transform(EXAMPLES.rows)
-    assert_equal_but_for_signs(Pls(components=8).fit(EXAMPLES).apply(EXAMPLES.rows), theirs)
+@pytest.mark.parametrize("directions", ["weights", "rotations"])
+def test_pls_equals_scikit_learn(directions):
+    rows = EXAMPLES.rows
+    theirs = getattr(PLSRegression(8).fit(rows, EXAMPLES.positive), f"x_{directions}_")
+    ours = Pls(components=8, directions=directions).fit(EXAMPLES).apply(rows)
+    assert_equal_but_for_signs(ours, zscore(rows.astype(float), ddof=1) @ theirs)
 
 
-def test_auto_keeps_variables_while_press_is_under_ress():
+def hidden_signal(nuisances, seed=0):
+    """The classes differ along one direction, to which strong nuisances add their own."""
+    shared, rng = np.random.default_rng(0), np.random.default_rng(seed + 1)
+    positive, mixing = np.arange(3000) % 3 == 0, shared.normal(size=(nuisances + 1, 60))
+    factors = rng.normal(size=(3000, nuisances)) * np.geomspace(2, 30, nuisances)
+    rows = np.column_stack([positive / 2, factors]) @ mixing + rng.normal(size=(3000, 60))
+    return TrainingSet(rows.astype(np.float32), positive, np.arange(3000) // 2)
+
+
+def test_auto_keeps_few_variables_only_where_few_detect_as_well():
+    assert Pls().fit(hidden_signal(0)).width <= 2
+    examples, unseen = hidden_signal(12), hidden_signal(12, seed=1)
+
+    def recall(components):
+        scorer = joined_scorer(*fit_scorer(Pls(components=components), LinearSvm(), examples))
+        scores = scorer.score(Rows(unseen.rows))
+        return (scores[unseen.positive] > np.quantile(scores[~unseen.positive], 0.99)).mean()
+
+    assert recall("auto") > recall(40) - 0.02 > recall(4) + 0.2
+
+
+def test_press_keeps_variables_while_press_is_under_ress():
     examples = blobs(1500, 30)
     rows, target = examples.rows, examples.positive
 
@@ -43,7 +69,7 @@ def test_auto_keeps_variables_while_press_is_under_ress():
         kept, everything, everything
     ):
         kept += 1
-    assert 1 < kept == Pls().fit(examples).width < 20
+    assert 1 < kept == Pls(components="press").fit(examples).width < 20
 
 
 @pytest.mark.parametrize("reducer", [Pca(components=5), Pls(components=5)])
