@@ -38,7 +38,7 @@ class OpenCvCascade(Converter):
                 arrays = _arrays(fromstring(content.lstrip()))
             pipeline = Pipeline(
                 window=Window(tuple(arrays["size"].tolist())),
-                descriptor=Pixels(),
+                descriptor=Pixels(normalise=False),
                 classifier=ViolaJones(),
                 scanner=OpenCvPyramid(),
                 suppressor=Neighbours(score="count", whole_pixels=True),

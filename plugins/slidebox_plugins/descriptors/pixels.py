@@ -6,15 +6,32 @@ import numpy as np
 from attrs import frozen
 from numpy.lib.stride_tricks import sliding_window_view
 
-from slidebox import Array, Descriptor, Features, Floats, Indices, Lattice, Planes, Window
+from slidebox import (
+    Array,
+    Descriptor,
+    Features,
+    Floats,
+    Indices,
+    Lattice,
+    Planes,
+    Window,
+    parameter,
+)
 from slidebox.components import Shape
+
+FAINT = 0.02
+"""A window with less contrast than this stays faint, so that noise is not blown up."""
 
 
 @frozen(kw_only=True)
 class Pixels(Descriptor):
-    """Grey values from 0 to 1, for a classifier that computes its own features."""
+    """A window's grey values: a baseline, or for a classifier that computes its own features."""
 
     name = "pixels"
+
+    normalise: bool = parameter(
+        True, "Give each window zero mean and unit contrast. Otherwise, values are from 0 to 1."
+    )
 
     @property
     def uses_colour(self) -> bool:
@@ -24,7 +41,7 @@ class Pixels(Descriptor):
         return math.prod(window.size)
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
-        return Patches(image[0], lattice)
+        return Patches(image[0], lattice, self.normalise)
 
     def draw(self, values: Floats, window: Window) -> Array:
         return np.kron(values.reshape(window.size[::-1]).clip(min=0), np.ones((4, 4)))
@@ -36,6 +53,7 @@ class Patches(Features):
 
     image: Array
     lattice: Lattice
+    normalise: bool
 
     def __attrs_post_init__(self) -> None:
         if self.image.shape[::-1] != self.lattice.extent():  # kernels check no bounds
@@ -57,4 +75,8 @@ class Patches(Features):
         stride, size = self.lattice.stride, self.lattice.window.size
         windows = sliding_window_view(self.image, size[::-1])[::stride, ::stride]
         patches = windows[np.divmod(indices, self.lattice.columns)]
-        return np.asarray(patches.reshape(-1, self.width) / np.float32(255))
+        rows: Floats = patches.reshape(-1, self.width) / np.float32(255)
+        if self.normalise:
+            rows -= rows.mean(axis=1, keepdims=True)
+            rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows) / self.width + FAINT**2)[:, None]
+        return rows

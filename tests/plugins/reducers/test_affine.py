@@ -37,8 +37,8 @@ def hidden_signal(nuisances, seed=0):
     """The classes differ along one direction, to which strong nuisances add their own."""
     shared, rng = np.random.default_rng(0), np.random.default_rng(seed + 1)
     positive, mixing = np.arange(3000) % 3 == 0, shared.normal(size=(nuisances + 1, 60))
-    factors = rng.normal(size=(3000, nuisances)) * np.geomspace(2, 30, nuisances)
-    rows = np.column_stack([positive / 2, factors]) @ mixing + rng.normal(size=(3000, 60))
+    factors = rng.normal(size=(3000, nuisances)) * np.geomspace(0.5, 4, nuisances)
+    rows = np.column_stack([0.7 * positive, factors]) @ mixing + rng.normal(size=(3000, 60))
     return TrainingSet(rows.astype(np.float32), positive, np.arange(3000) // 2)
 
 

@@ -62,8 +62,10 @@ class ViolaJones(Classifier):
     )
 
     def check(self, pipeline: Pipeline) -> None:
-        if not isinstance(pipeline.descriptor, Pixels) or pipeline.reducer:
-            raise ValueError(f"needs the descriptor pixels and no reducer. {IMPORTED}")
+        if pipeline.descriptor != Pixels(normalise=False) or pipeline.reducer:
+            raise ValueError(
+                f"needs the descriptor pixels, not normalised, and no reducer. {IMPORTED}"
+            )
 
     def fit(self, examples: TrainingSet) -> Scorer:
         raise SlideboxError(f"{IMPORTED} To train a cascade, use boosted-trees.")
