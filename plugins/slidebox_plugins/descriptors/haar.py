@@ -41,13 +41,17 @@ class Haar(Descriptor):
     sizes: tuple[int, ...] = parameter(
         (32, 16, 8), "Sides in pixels, multiples of 4; suit the window.", at_least=4, at_most=256
     )
-    response: Literal["sqrt", "absolute", "signed"] = parameter(
-        "sqrt", "The root of the contrast's size, its size, or the contrast with its sign."
+    response: Literal["sqrt", "split", "absolute", "signed"] = parameter(
+        "sqrt",
+        "The root of the contrast's size; that root in one value for each sign, as for windows "
+        "under 64 px; its size; or the contrast with its sign.",
     )
 
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
         largest = min(int(math.log2(min(window.size) / 2)), 8)
-        return {"sizes": tuple(sorted({2 ** max(largest - n, 2) for n in range(3)}, reverse=True))}
+        sizes = tuple(sorted({2 ** max(largest - n, 2) for n in range(3)}, reverse=True))
+        # A small window shows too little to do without the signs, and can afford them.
+        return {"sizes": sizes, "response": "split" if max(window.size) < 64 else "sqrt"}
 
     def check(self, pipeline: Pipeline) -> None:
         shorter = min(pipeline.window.size)
@@ -63,8 +67,12 @@ class Haar(Descriptor):
     def uses_colour(self) -> bool:
         return False
 
+    @property
+    def _channels(self) -> int:
+        return len(WAVELETS) * (2 if self.response == "split" else 1)
+
     def length(self, window: Window) -> int:
-        return sum(3 * math.prod(_span(window, size)) for size in self.sizes)
+        return sum(self._channels * math.prod(_span(window, size)) for size in self.sizes)
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
         grids = []
@@ -72,19 +80,23 @@ class Haar(Descriptor):
             sums = square_sums(image, size // 4, 0)
             contrast = np.concatenate([filter_planes(sums, x, y) for x, y in WAVELETS])
             contrast *= np.float32(2 / (255 * size**2))  # between the two halves' means, up to 1
-            if self.response != "signed":
+            if self.response == "split":
+                contrast = np.concatenate([contrast, -contrast]).clip(min=0)
+            elif self.response != "signed":
                 np.abs(contrast, out=contrast)
-            if self.response == "sqrt":
+            if self.response in ("sqrt", "split"):
                 np.sqrt(contrast, out=contrast)
             grids.append(Grid(contrast, size // 4, _span(lattice.window, size), lattice))
         return SideBySide(grids)
 
     def draw(self, values: Floats, window: Window) -> Array:
-        """The three kinds side by side, each value on the middle of its wavelet."""
-        picture, start = np.zeros((3, *window.size[::-1])), 0
+        """The kinds side by side, each value on the middle of its wavelet."""
+        picture, start = np.zeros((self._channels, *window.size[::-1])), 0
         for size in self.sizes:
             columns, rows = _span(window, size)
-            part = values[start : start + 3 * rows * columns].reshape(rows, columns, 3)
+            part = values[start : start + self._channels * rows * columns].reshape(
+                rows, columns, -1
+            )
             tiles = np.kron(part.transpose(2, 0, 1).clip(min=0), np.ones((size // 4, size // 4)))
             inset = 3 * size // 8
             picture[:, inset : inset + tiles.shape[1], inset : inset + tiles.shape[2]] += tiles

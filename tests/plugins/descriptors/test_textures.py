@@ -56,6 +56,16 @@ def test_lbp_groups_pixels_as_scikit_image_does():
     )
 
 
+def test_split_haar_keeps_each_sign_apart():
+    image = planes_of(np.random.default_rng(0).integers(256, size=(128, 64), dtype=np.uint8))
+    signed, split = (
+        one_window({"name": "haar", "response": each}, image)[1] for each in ("signed", "split")
+    )
+    brighter, darker = np.hsplit(split.reshape(-1, 6), 2)
+    np.testing.assert_allclose((brighter**2 - darker**2).ravel(), signed, atol=1e-6)
+    assert not (brighter * darker).any()
+
+
 def test_haar_has_6633_values_and_equals_scikit_image():
     image = GREY[:128, :64]
     _, ours = one_window({"name": "haar", "response": "absolute"}, planes_of(image))
@@ -101,3 +111,10 @@ def test_a_drawing_is_bright_where_the_image_has_edges(kind):
     rows = [descriptor.describe(image, lattice).matrix()[0] for image in (striped, flat)]
     picture = descriptor.draw(rows[0] - rows[1], window)
     assert picture[: len(picture) // 2].sum() > 10 * picture[len(picture) // 2 :].sum() >= 0
+
+
+def test_pixels_are_the_same_in_any_light():
+    image = np.random.default_rng(0).integers(120, size=(128, 64), dtype=np.uint8)
+    dim, bright = (one_window("pixels", planes_of(each))[1] for each in (image, 2 * image + 9))
+    np.testing.assert_allclose(dim, bright, atol=0.03)
+    np.testing.assert_allclose(bright, (image.ravel() - image.mean()) / image.std(), atol=0.01)
