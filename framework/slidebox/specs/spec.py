@@ -73,7 +73,9 @@ class Threshold:
     """How the operating threshold is chosen on the validation images."""
 
     rule: Literal["f-score", "cost", "false-alarms", "even-odds"] = parameter(
-        "f-score", "The best F-score, the least cost, a rate of false alarms, or probability 0.5."
+        "f-score",
+        "The best F-score, the least cost, a rate of false alarms, or probability 0.5, which for "
+        "raw scores is the classifier's own boundary.",
     )
     beta: float = parameter(1.0, "f-score: the weight of recall against precision.", above=0)
     miss_cost: float = parameter(1.0, "cost: the cost of a miss, in false alarms.", above=0)
