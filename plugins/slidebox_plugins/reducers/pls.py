@@ -24,8 +24,8 @@ class Pls(Reducer):
     "auto" starts from `max_components`, and takes fewer for as long as a cross-validated linear
     SVM misses no more objects at low rates of false positives. "press" is the paper's rule, after
     Abdi: variable l is kept while PRESS(l), the cross-validated squared error, is under
-    RESS(l - 1), the error on the training set with one variable fewer. It keeps too few to detect
-    well.
+    RESS(l - 1), the error on the training set with one variable fewer. It can keep too few to
+    detect well.
     """
 
     name = "pls"
