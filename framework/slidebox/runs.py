@@ -6,21 +6,28 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from slidebox.core.pipeline import Pipeline
 from slidebox.core.sample import Sample
 from slidebox.data.sources import choose_label, class_names, read_sources
 from slidebox.detectors.detector import Detector
 from slidebox.evaluation.assessment import assess, predict, require_objects
+from slidebox.evaluation.resampling import resampled_headlines
+from slidebox.kernels.jit import compile_seconds
 from slidebox.reports.result import RunResult
 from slidebox.specs.files import spec_text
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError
-from slidebox.support.parallel import ordered_map
+from slidebox.support.parallel import ordered_map, thread_count
 from slidebox.support.progress import track
 from slidebox.tables import unstructure
 from slidebox.training.fit import fit
+from slidebox.training.groups import grouped
 
 OUTPUTS = ("model.slidebox", "spec.toml", "metrics.json", "detections.jsonl", "report.html")
+LEAST_GROUPS = 5
+"""Near copies are resampled together, but a video that is more than one part in so many is cut."""
 
 
 class RunData(NamedTuple):
@@ -32,20 +39,23 @@ class RunData(NamedTuple):
 
 
 def perform(
-    title: str, spec: Spec, images: RunData, jobs: int | None
+    title: str, spec: Spec, images: RunData, jobs: int | None, resample: bool = False
 ) -> tuple[Detector, dict[str, Any], dict[str, bytes]]:
-    """The work of a run. It writes nothing, so it can be done on any machine."""
+    """The work of a run. It writes nothing, so it can be done on any machine.
+
+    With `resample`, the metrics also hold the main figure on resampled sets of the images.
+    """
     label, training, test = images
     check_images([*training, *test], spec, jobs)
 
-    started = time.perf_counter()
+    started, compiled = _clock(), compile_seconds()
     trained = fit(spec, training, label, jobs)
-    seconds = {"training": time.perf_counter() - started}
+    seconds = {"training": _clock() - started}
     shown = trained.validation
     if test:
         predictions = predict(trained.detector, test, jobs, "Testing", spec.evaluation.protocols)
         shown = assess(predictions, spec.evaluation.protocols)
-        seconds["testing"] = time.perf_counter() - started - seconds["training"]
+        seconds["testing"] = _clock() - started - seconds["training"]
 
     projection = trained.detector.projection
     metrics: dict[str, Any] = {
@@ -57,8 +67,13 @@ def perform(
         "rounds": unstructure(trained.rounds),
         "sizes": {"features": trained.detector.pipeline.feature_count}
         | ({"components": projection.width} if projection else {}),
-        "seconds": seconds,
+        "seconds": seconds | {"compiling": compile_seconds() - compiled},
     }
+    if resample and shown:
+        alike = grouped(shown.predictions.samples, 1, LEAST_GROUPS, thread_count(jobs))
+        groups = np.array([sample.group for sample in alike])
+        headlines = resampled_headlines(shown.predictions, shown.protocol, groups)
+        metrics["resampled"] = {shown.protocol.headline: headlines}
     found = shown.predictions.found if shown else None
     pairs = zip(shown.predictions.samples, found, strict=True) if shown and found else ()
     texts = {
@@ -72,6 +87,11 @@ def perform(
 
     files |= run_report(title, RunResult(spec, trained, shown, metrics, jobs))
     return trained.detector, metrics, files
+
+
+def _clock() -> float:
+    """Seconds that stand still while a kernel compiles."""
+    return time.perf_counter() - compile_seconds()
 
 
 def read_data(spec: Spec, folder: Path) -> RunData:

@@ -1,8 +1,8 @@
 """Protocol: from a detector's work on labelled images to figures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -13,8 +13,10 @@ from slidebox.core.sample import Sample
 from slidebox.detectors.detector import Detector
 from slidebox.evaluation.counts import MatchCounts
 from slidebox.evaluation.matching import Matches, assign, comparable
-from slidebox.support.arrays import Array
+from slidebox.support.arrays import Array, Indices
 from slidebox.support.errors import SlideboxError
+
+Result = TypeVar("Result")
 
 
 @frozen(eq=False)
@@ -32,6 +34,7 @@ class Predictions:
     recorded_threshold: float | None = None
     """The operating point of detections that were read from a file."""
     counted_by: dict["Protocol", MatchCounts] = field(init=False, factory=dict)
+    by_image: dict[Hashable, list[Any]] = field(init=False, factory=dict)
 
     @property
     def objects(self) -> int:
@@ -53,6 +56,19 @@ class Predictions:
         samples = [sample.of_classes(name) for sample in self.samples]
         found = self.found and [each[each.labels == name] for each in self.found]
         return evolve(self, samples=samples, found=found, classes=())
+
+    def per_image(self, key: Hashable, work: Callable[[], Iterable[Result]]) -> list[Result]:
+        """What `work` gives for each sample in turn. It is kept, also for `resampled`."""
+        if key not in self.by_image:
+            self.by_image[key] = list(work())
+        return self.by_image[key]
+
+    def resampled(self, chosen: Indices) -> "Predictions":
+        """These samples, of which some may come twice."""
+        found = self.found and [self.found[index] for index in chosen]
+        drawn = evolve(self, samples=[self.samples[index] for index in chosen], found=found)
+        drawn.by_image.update({key: [own[i] for i in chosen] for key, own in self.by_image.items()})
+        return drawn
 
     def require_found(self) -> Sequence[Detections]:
         """`found`, for a protocol that needs it."""
@@ -144,5 +160,8 @@ class Protocol(Component, ABC):
     def count_matches(self, predictions: Predictions) -> MatchCounts:
         """The work behind `counts`. A protocol of single windows replaces it."""
         pairs = zip(predictions.samples, predictions.require_found(), strict=True)
-        judged = [(f.scores, self.judge(sample, f, predictions.classes)) for sample, f in pairs]
+        judged = predictions.per_image(
+            (self, "matches"),
+            lambda: ((f.scores, self.judge(s, f, predictions.classes)) for s, f in pairs),
+        )
         return MatchCounts.of(judged, predictions.objects, predictions.crops)

@@ -7,6 +7,7 @@ only to compile: a kernel that is in the cache is linked without it.
 import inspect
 import sys
 import threading
+import time
 from collections.abc import Callable, Hashable
 from functools import cached_property, update_wrapper
 from importlib import import_module
@@ -23,6 +24,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _NUMBERS = {np.dtype(code).type for code in "?" + np.typecodes["AllInteger"] + "fdFD"}
 _SCALARS = frozenset({bool, int, float, complex, str, type(None), *_NUMBERS})
 _loading = threading.RLock()
+_compilations: list[float] = []
+
+
+def compile_seconds() -> float:
+    """How long this process has spent compiling kernels, which no timing should count."""
+    return sum(_compilations)
 
 
 def kernel(function: Function) -> Function:
@@ -118,12 +125,14 @@ class _Kernel(_Deferred):
 
     def _compile(self, arguments: tuple[Any, ...], file: CacheFile) -> Callable[..., Any]:
         file.explain_wait()
+        started = time.perf_counter()
         with no_collection():
             from slidebox.kernels import compiler
 
             compiled, code = compiler.compile_kernel(self.__wrapped__, arguments)
         if code:
             file.write(code)
+        _compilations.append(time.perf_counter() - started)
         return compiled
 
     @cached_property

@@ -7,26 +7,26 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from slidebox.evaluation.protocol import Curve
-from slidebox.reports.plots import COLOURS, legend_below, logarithmic, new_axes, thinned
+from slidebox.reports.plots import BLUE, Style, logarithmic, new_axes, thinned
 from slidebox.support.outputs import PLOTS
 
 CURVES_FILE = f"{PLOTS}/curves.json"
+USUAL = Style(BLUE)
 
 
-def curve_axes(curves: Sequence[Curve], names: Sequence[str] = ()) -> Axes:
-    """Curves of one kind."""
+def curve_axes(curves: Sequence[Curve], styles: Sequence[Style] = (USUAL,)) -> Axes:
+    """Curves of one kind, each in its style."""
     first = curves[0]
     axes = new_axes(first.x_label, first.y_label)
-    for curve, colour in zip(curves, COLOURS, strict=False):
-        axes.plot(thinned(curve.x), thinned(curve.y), color=colour, drawstyle="steps-post")
+    for curve, style in zip(curves, styles, strict=True):
+        x, y = thinned(curve.x), thinned(curve.y)
+        axes.plot(x, y, color=style.colour, linestyle=style.dashes, drawstyle="steps-post")
     if first.logarithmic and any(((curve.x > 0) & (curve.y > 0)).any() for curve in curves):
         logarithmic(axes.xaxis)
         logarithmic(axes.yaxis)
     else:
         axes.set_xlim(0, 1.02 * max(curve.x.max(initial=1) for curve in curves))
         axes.set_ylim(0, 1.02 * max(curve.y.max(initial=1) for curve in curves))
-    if names:
-        legend_below(axes, names)
     return axes
 
 

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import matplotlib
 import numpy as np
@@ -18,6 +19,21 @@ BLUE, ORANGE, GREEN, GREY = "#1f6feb", "#d9730d", "#1a7f37", "#6e7781"
 COLOURS = (BLUE, ORANGE, GREEN, "#cf222e", "#8250df", "#1b9aaa", "#bf3989", "#7d4e00")
 SIZE = 4.4, 3.3
 MOST_POINTS = 1000
+DASHES, MARKERS = ("-", "--", ":", "-."), "osD^v"
+
+
+class Style(NamedTuple):
+    """How one thing is drawn in every plot of a report."""
+
+    colour: str
+    dashes: str = "-"
+    marker: str = "o"
+
+    @classmethod
+    def numbered(cls, number: int) -> "Style":
+        """When the colours run out, they come again with other dashes and markers."""
+        turn, colour = divmod(number, len(COLOURS))
+        return cls(COLOURS[colour], DASHES[turn % len(DASHES)], MARKERS[turn % len(MARKERS)])
 
 
 def plain(text: str, longest: int = 60) -> str:
@@ -61,6 +77,21 @@ def legend_below(axes: Axes, names: Sequence[str]) -> None:
     figure.set_figheight(figure.get_figheight() + 0.1 + 0.19 * len(names))
     lines, labels = axes.lines[: len(names)], [plain(name, 52) for name in names]
     figure.legend(lines, labels, loc="outside lower left", fontsize=9, frameon=False)
+
+
+def name_points(axes: Axes, points: Sequence[tuple[float, float, str, str]]) -> None:
+    """Name each (x, y, name, colour) in a column on the right, where no two names can collide."""
+    for place, (x, y, name, colour) in enumerate(sorted(points, key=lambda point: point[1])):
+        axes.annotate(
+            plain(name),
+            (x, y),
+            (1.03, (place + 0.5) / len(points)),
+            textcoords="axes fraction",
+            color=colour,
+            fontsize=9,
+            va="center",
+            arrowprops={"arrowstyle": "-", "color": colour, "alpha": 0.35, "relpos": (0, 0.5)},
+        )
 
 
 def as_svg(axes: Axes) -> bytes:

@@ -61,7 +61,7 @@ def _perform(job: Job) -> Outcome:
     images = read_data(spec, job.data)
     if fingerprint(images, job.threads) != job.fingerprint:
         raise SlideboxError(f"The data in {job.data} differs from what the sweep started with.")
-    _, metrics, files = perform(job.title, spec, images, job.threads)
+    _, metrics, files = perform(job.title, spec, images, job.threads, resample=True)
     require_versions(spec, job.packages)  # modules load late, and may have been edited meanwhile
     return Outcome(job.key, "", metrics, time.perf_counter() - started, _peak_bytes(), files)
 

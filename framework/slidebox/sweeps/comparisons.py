@@ -10,22 +10,24 @@ from slidebox.evaluation.protocol import Curve, Protocol
 from slidebox.reports.blocks import Block, Plot, Text
 from slidebox.reports.curves import CURVES_FILE, curve_axes, read_curves
 from slidebox.reports.plots import (
-    BLUE,
     COLOURS,
     GREY,
-    ORANGE,
+    SIZE,
+    Style,
     as_svg,
     legend_below,
     mark_values,
+    name_points,
     new_axes,
     plain,
 )
 from slidebox.support.words import figure_name
-from slidebox.sweeps.plan import Choice, Plan
+from slidebox.sweeps.labels import label
+from slidebox.sweeps.plan import Plan
 from slidebox.sweeps.results import Result, Spread
 from slidebox.sweeps.store import run_folder
 
-MOST_RANKED, MOST_GROUPS = 60, 12
+MOST_RANKED, MOST_NAMED, MOST_GROUPS = 60, 24, 12
 
 
 @frozen(eq=False)
@@ -44,6 +46,13 @@ class Swept:
     def headline(self) -> str:
         return self.protocol.headline
 
+    def label(self, result: Result) -> str:
+        return label(result.setting.chosen, self.plan.settings) or result.setting.name
+
+    def style(self, result: Result) -> Style:
+        """By the setting's place in the spec, so that it is the same in every plot."""
+        return Style.numbered(self.results.index(result))
+
     def measured(self) -> list[tuple[Result, Spread]]:
         return [(r, spread) for r in self.results if (spread := r.spread(self.headline))]
 
@@ -57,13 +66,18 @@ def ranking(sweep: Swept) -> Iterator[Plot]:
     ranked = sweep.ranked()[:MOST_RANKED]
     axes = new_axes(figure_name(sweep.headline), "", (11, 0.7 + 0.26 * len(ranked)))
     for row, (result, spread) in enumerate(ranked):
-        axes.plot(spread.values, [row] * len(spread.values), "|", color=GREY, markersize=9)
-        axes.errorbar(spread.mean, row, xerr=spread.deviation, fmt="o", color=BLUE)
+        colour, _, marker = sweep.style(result)
+        if interval := result.interval(sweep.headline):
+            axes.hlines(row, *interval, color=colour, alpha=0.25, linewidth=9)
+        axes.plot(spread.values, [row] * len(spread.values), "|", color=colour, markersize=9)
+        axes.errorbar(spread.mean, row, xerr=spread.deviation, fmt=marker, color=colour)
         if not result.setting.chosen and len(ranked) > 1:
-            axes.axvline(spread.mean, color=ORANGE, linestyle="--", linewidth=1)
-    axes.set_yticks(range(len(ranked)), [plain(result.setting.name, 80) for result, _ in ranked])
+            axes.axvline(spread.mean, color=colour, linestyle="--", linewidth=1)
+    axes.set_yticks(range(len(ranked)), [plain(sweep.label(result), 80) for result, _ in ranked])
     axes.set_ylim(len(ranked) - 0.5, -0.5)
-    caption = "The dot is the mean, the bar one standard deviation, and each tick a seed."
+    caption = "The pale band is the 95% confidence interval over the images."
+    if len(ranked[0][0].outcomes) > 1:
+        caption += " Each tick is a seed, the dot their mean and the line one standard deviation."
     if sweep.plan.table.mode != "grid":
         caption += " The dashed line is the base."
     yield Plot("ranking.svg", as_svg(axes), "The settings, best first", caption, wide=True)
@@ -72,57 +86,71 @@ def ranking(sweep: Swept) -> Iterator[Plot]:
 def trends(sweep: Swept) -> Iterator[Plot]:
     """For each key with numbers as values: a line for each way that the other keys are set."""
     for index, key in enumerate(sweep.plan.table.values, 1):
-        lines: dict[str, dict[float, Spread]] = defaultdict(dict)
+        lines: dict[str, dict[float, tuple[Result, Spread]]] = defaultdict(dict)
         for result, spread in sweep.measured():
             chosen, value = result.setting.chosen, result.setting.values[key]
             if (key in chosen or not chosen) and type(value) in (int, float):
-                others = (str(Choice(axis, v, {})) for axis, v in chosen.items() if axis != key)
-                lines[", ".join(others)][value] = spread
+                others = {axis: v for axis, v in chosen.items() if axis != key}
+                lines[label(others, sweep.plan.settings)][value] = result, spread
         tried = [value for line in lines.values() for value in line]
         if len(set(tried)) < 2:
             continue
-        axes = new_axes(key, figure_name(sweep.headline))
-        for line, colour in zip(lines.values(), COLOURS, strict=False):
+        named, ends = any(lines), []
+        size = _room(min(len(lines), MOST_NAMED)) if named else SIZE
+        axes = new_axes(key, figure_name(sweep.headline), size)
+        for name, line in list(lines.items())[:MOST_NAMED]:
             x = sorted(line)
-            means, deviations = [line[v].mean for v in x], [line[v].deviation or 0 for v in x]
-            axes.plot(x, means, "o-", color=colour)
-            axes.errorbar(x, means, deviations, fmt="none", color=colour)
+            axes.plot(x, [line[value][1].mean for value in x], color=GREY, linewidth=1)
+            for value, (result, spread) in line.items():
+                colour, _, marker = sweep.style(result)
+                axes.errorbar(value, spread.mean, spread.deviation, fmt=marker, color=colour)
+            ends.append((x[-1], line[x[-1]][1].mean, name, GREY))
         mark_values(axes, tried)
-        if any(lines):
-            legend_below(axes, list(lines)[: len(COLOURS)])
-        caption = f"The first {len(COLOURS)} of {len(lines)}." if len(lines) > len(COLOURS) else ""
-        yield Plot(f"trend-{index}.svg", as_svg(axes), f"Against {key}", caption)
+        if named:
+            name_points(axes, ends)
+        caption = f"The first {MOST_NAMED} of {len(lines)}." if len(lines) > MOST_NAMED else ""
+        yield Plot(f"trend-{index}.svg", as_svg(axes), f"Against {key}", caption, wide=named)
 
 
 def against_time(sweep: Swept) -> Iterator[Plot]:
-    timed = [(r, s, t) for r, s in sweep.ranked() if (t := r.spread("testing_seconds"))]
+    timed = [(r, s.mean, t.mean) for r, s in sweep.ranked() if (t := r.spread("testing_seconds"))]
     if len(timed) < 2:
         return
-    axes = new_axes("Seconds for the test images", figure_name(sweep.headline))
-    # Named are those that no other setting beats on both counts.
-    front: list[str] = []
-    quickest = float("inf")
-    for result, spread, seconds in timed:
-        if seconds.mean < quickest and len(front) < len(COLOURS):
-            axes.plot(seconds.mean, spread.mean, "o", color=COLOURS[len(front)], zorder=3)
-            front.append(result.setting.name)
-            quickest = seconds.mean
-    axes.plot([t.mean for *_, t in timed], [s.mean for _, s, _ in timed], ".", color=GREY)
-    axes.set_xlim(0, 1.1 * max(t.mean for *_, t in timed) or 1)
-    legend_below(axes, front)
-    caption = "In colour: no other setting is both better and faster. Runs share the machine."
-    yield Plot("time.svg", as_svg(axes), "Against time", caption)
+    front: list[tuple[Result, float, float]] = []
+    for point in timed:
+        if not front or point[2] < front[-1][2]:
+            front.append(point)
+    named = list(dict.fromkeys(front + timed))[:MOST_NAMED]
+    axes = new_axes("Seconds for the test images", figure_name(sweep.headline), _room(len(named)))
+    _, figures, times = zip(*front, strict=True)
+    axes.plot(times, figures, color=GREY, linewidth=1, linestyle="--")
+    for result, figure, seconds in timed:
+        colour, _, marker = sweep.style(result)
+        axes.plot(seconds, figure, marker, color=colour)
+    name_points(axes, [(t, f, sweep.label(r), sweep.style(r).colour) for r, f, t in named])
+    axes.set_xlim(0, 1.1 * max(seconds for *_, seconds in timed) or 1)
+    caption = "The dashes join those that no other beats on both counts. Runs share the machine."
+    if len(named) < len(timed):
+        caption += " Only they and the best are named."
+    yield Plot("time.svg", as_svg(axes), "Against time", caption, wide=True)
+
+
+def _room(names: int) -> tuple[float, float]:
+    """The size of a plot with a column of so many names."""
+    return 9, max(3.3, 0.7 + 0.2 * names)
 
 
 def curves(sweep: Swept) -> Iterator[Block]:
     plots: list[Plot] = []
     for heading, group in _groups(sweep):
-        found = [(r.setting.name, curve) for r in group if (curve := _first_curve(sweep, r))]
-        alike = [(name, c) for name, c in found if c.x_label == found[0][1].x_label]
+        found = [(result, curve) for result in group if (curve := _first_curve(sweep, result))]
+        alike = [(result, c) for result, c in found if c.x_label == found[0][1].x_label]
         if alike:
-            names, lines = zip(*alike, strict=True)
-            svg = as_svg(curve_axes(lines, names))
-            plots.append(Plot(f"curves-{len(plots) + 1}.svg", svg, heading or lines[0].title))
+            results, lines = zip(*alike, strict=True)
+            axes = curve_axes(lines, list(map(sweep.style, results)))
+            legend_below(axes, list(map(sweep.label, results)))
+            title = heading or lines[0].title
+            plots.append(Plot(f"curves-{len(plots) + 1}.svg", as_svg(axes), title))
     if plots:
         yield Text("The first protocol's curve, for the first seed of each setting.")
         yield from plots
@@ -138,7 +166,8 @@ def _groups(sweep: Swept) -> list[tuple[str, list[Result]]]:
     for result in results:
         for axis, value in list(result.setting.chosen.items())[:1]:
             alone = len(result.setting.chosen) == 1
-            by_heading[f"By {axis}" if alone else str(Choice(axis, value, {}))].append(result)
+            heading = f"By {axis}" if alone else label({axis: value}, sweep.plan.settings)
+            by_heading[heading].append(result)
     room = most - len(base)
     groups = [
         (heading, base + members[start : start + room])

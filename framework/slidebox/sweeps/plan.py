@@ -88,7 +88,7 @@ def _combinations(table: SweepTable) -> list[tuple[Choice, ...]]:
 
 
 def _setting(base: dict[str, Any], table: SweepTable, choices: tuple[Choice, ...]) -> Setting:
-    name = ", ".join(map(str, choices)) or BASE
+    name = ", ".join(map(str, choices))
     changes = [change for choice in choices for change in choice.changes.items()]
     # Whole tables first, or they would undo the changes to their own keys.
     changes.sort(key=lambda change: len(key_path(change[0])))
@@ -100,13 +100,23 @@ def _setting(base: dict[str, Any], table: SweepTable, choices: tuple[Choice, ...
     values = {VARIANT: ""} if table.variants else {}
     values |= {key: _value_of(key, spec, base) for key in table.values}
     specs = [evolve(spec, seed=seed) for seed in table.seeds] or [spec]
-    return Setting(name, chosen, values | chosen, specs)
+    return Setting(name or _base_name(values, spec), chosen, values | chosen, specs)
+
+
+def _base_name(values: Mapping[str, Any], spec: Spec) -> str:
+    """By its values, if few keys are varied. Otherwise, by its parts."""
+    if 0 < len(values) <= 2 and "" not in values.values():
+        return f"{', '.join(str(Choice(axis, v, {})) for axis, v in values.items())} ({BASE})"
+    parts = filter(None, (spec.descriptor, spec.reducer, spec.classifier))
+    return f"{' + '.join(part.name for part in parts)} ({BASE})"
 
 
 def _value_of(key: str, spec: Spec, base: dict[str, Any]) -> Any:
     """As the base has it, if it is a table: filled in, a table is too long to read."""
     filled = _look_up(key, unstructure(spec))
-    return _look_up(key, base) if isinstance(filled, dict) else filled
+    if not isinstance(filled, dict):
+        return filled
+    return _look_up(key, base) or filled.get("name", "")
 
 
 def _look_up(key: str, node: Any) -> Any:

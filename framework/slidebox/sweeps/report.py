@@ -13,7 +13,7 @@ from slidebox.support.words import COUNTS, counted, figure_name
 from slidebox.sweeps import comparisons
 from slidebox.sweeps.comparisons import Swept
 from slidebox.sweeps.plan import Plan
-from slidebox.sweeps.results import COSTS, Result, Spread, figure_names
+from slidebox.sweeps.results import COSTS, Interval, Result, Spread, figure_names
 from slidebox.sweeps.store import run_folder
 from slidebox.tables import unstructure
 
@@ -39,7 +39,7 @@ def _summary(sweep: Swept) -> Iterator[Block]:
     if ranked := sweep.ranked():
         best, spread = ranked[0]
         figure = " ".join(_spread_cell(sweep.headline, spread)[:2])
-        yield Cards([(f"{figure_name(sweep.headline)} of the best: {best.setting.name}", figure)])
+        yield Cards([(f"{figure_name(sweep.headline)} of the best: {sweep.label(best)}", figure)])
     if any(outcome.metrics.get("measured_on") == "test" for outcome in outcomes):
         yield Text(
             "The figures are on the test images. The best of many is a little flattered, so "
@@ -49,20 +49,38 @@ def _summary(sweep: Swept) -> Iterator[Block]:
 
 
 def _table(sweep: Swept) -> Iterator[Block]:
-    names = [name for name in figure_names(sweep.results) if name not in UNSHOWN]
+    headline, best = sweep.headline, next((result for result, _ in sweep.ranked()), None)
+    apart = (*UNSHOWN, headline, *(f"{headline}_{end}" for end in Interval._fields))
+    names = [name for name in figure_names(sweep.results) if name not in apart]
     rows = []
     for result in sweep.results:
         pairs = zip(result.setting.specs, result.outcomes, strict=True)
         links = [(str(s.seed), f"{run_folder(o.key)}/report.html") for s, o in pairs if not o.error]
-        figures = [_spread_cell(name, result.spread(name)) for name in names]
-        rows.append([Cell(result.setting.name, number=False), *figures, Cell("", links=links)])
+        gap = result.interval_against(best, headline) if best and result is not best else None
+        rows.append(
+            [
+                Cell(result.setting.name, number=False),
+                _spread_cell(headline, result.spread(headline)),
+                _interval_cell(result.interval(headline), ".3f"),
+                _interval_cell(gap, "+.3f"),
+                *(_spread_cell(name, result.spread(name)) for name in names),
+                Cell("", links=links),
+            ]
+        )
     several = len(sweep.results[0].outcomes) > 1
     yield Text(
         ("Mean ± standard deviation over the seeds. " if several else "")
-        + "The last column links to each run's own report; results.csv has every run."
+        + "The intervals say how far the main figure could move on other images of this kind. "
+        "Where that of the gap to the best holds 0, these images cannot tell the two apart. "
+        "The last column links to each run's own report; results.csv has every run."
     )
-    best = next((sweep.results.index(result) for result, _ in sweep.ranked()), None)
-    yield Table(["Setting", *map(figure_name, names), "Seeds"], rows, best)
+    first = "Setting", figure_name(headline), "95% interval", "Gap to the best, 95%"
+    marked = sweep.results.index(best) if best else None
+    yield Table([*first, *map(figure_name, names), "Seeds"], rows, marked)
+
+
+def _interval_cell(interval: Interval | None, form: str) -> Cell:
+    return Cell(f"{interval.low:{form}} to {interval.high:{form}}" if interval else "")
 
 
 def _spread_cell(name: str, spread: Spread | None) -> Cell:

@@ -6,8 +6,10 @@ import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from attrs import frozen
 
+from slidebox.support.arrays import Array
 from slidebox.support.escaping import spreadsheet_text, worded
 from slidebox.sweeps.jobs import Outcome
 from slidebox.sweeps.plan import Setting
@@ -24,6 +26,18 @@ class Spread(NamedTuple):
     values: list[float]
 
 
+class Interval(NamedTuple):
+    """The middle 95% of a figure over resampled sets of images."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, draws: Array) -> "Interval | None":
+        known = draws[~np.isnan(draws)]
+        return cls(*np.quantile(known, [0.025, 0.975]).round(5).tolist()) if len(known) else None
+
+
 @frozen(eq=False)
 class Result:
     """One setting, and its outcome with each seed."""
@@ -38,6 +52,25 @@ class Result:
         deviation = statistics.stdev(values) if len(values) > 1 else None
         return Spread(statistics.fmean(values), deviation, values)
 
+    def draws(self, name: str) -> Array:
+        """The mean over the seeds, for each resampled set of images."""
+        own = [draws for each in self.outcomes if len(draws := _draws(each).get(name, ()))]
+        return np.mean(own, axis=0) if own else np.empty(0)
+
+    def interval(self, name: str) -> Interval | None:
+        return Interval.of(self.draws(name))
+
+    def interval_against(self, other: "Result", name: str) -> Interval | None:
+        """Of this figure less the other's, if both were measured on the same images."""
+        ours, theirs = (each.setting.specs[0] for each in (self, other))
+        tested = ours.data.test and ours.data.test == theirs.data.test
+        own, others = self.draws(name), other.draws(name)
+        return Interval.of(own - others) if tested and len(own) == len(others) else None
+
+
+def _draws(outcome: Outcome) -> dict[str, Array]:
+    return {name: np.array(v, float) for name, v in outcome.metrics.get("resampled", {}).items()}
+
 
 def figures(outcome: Outcome) -> dict[str, float]:
     """The run's metrics, and what it cost."""
@@ -49,6 +82,11 @@ def figures(outcome: Outcome) -> dict[str, float]:
     costs = seconds["training"], seconds.get("testing"), outcome.seconds, megabytes
     return {
         **{name: v for name, v in outcome.metrics.items() if isinstance(v, int | float)},
+        **{
+            f"{name}_{end}": value
+            for name, draws in _draws(outcome).items()
+            for end, value in zip(Interval._fields, Interval.of(draws) or (), strict=False)
+        },
         **{f"validation_{name}": v for name, v in validation},
         **outcome.metrics.get("sizes", {}),
         **{name: round(v, 2) for name, v in zip(COSTS, costs, strict=True) if v is not None},

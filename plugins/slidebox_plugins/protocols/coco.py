@@ -1,9 +1,11 @@
 """Average precision, by the rules of COCO."""
 
+from typing import NamedTuple
+
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, kernel, parameter
+from slidebox import Array, Detections, Sample, kernel, parameter
 from slidebox.evaluation import (
     MatchCounts,
     Matches,
@@ -33,27 +35,42 @@ class Coco(Protocol):
     max_detections: int = parameter(100, "How many count in each image.", at_least=1)
 
     def measure(self, predictions: Predictions) -> Measures:
-        found = [detections[: self.max_detections] for detections in predictions.require_found()]
-        scores = np.concatenate([detections.scores for detections in found])
-        images = [
-            (
-                sample.geometry.overlap(boxes, sample.objects),
-                sample.geometry.share_inside(boxes, sample.ignore_regions).max(axis=1, initial=0),
-                sample.geometry.volumes(boxes),
-                sample.geometry.volumes(sample.objects),
-            )
-            for sample, boxes in map(comparable, predictions.samples, found)
-        ]
-        areas = np.concatenate([image[-1] for image in images])
+        found = predictions.require_found()
+        images = predictions.per_image(
+            (self, "fates"), lambda: map(self._judged, predictions.samples, found)
+        )
+        scores = np.concatenate([image.scores for image in images])
+        areas = np.concatenate([image.object_areas for image in images])
         metrics = {}
         for suffix, (low, high) in AREAS.items():
             if objects := int(((low <= areas) & (areas <= high)).sum()):
-                fates = np.hstack([_fates(*image, float(low), float(high)) for image in images])
+                fates = np.hstack([image.fates[suffix] for image in images])
                 by_threshold = [_average_precision(scores, fate, objects) for fate in fates]
                 metrics[f"coco_ap{suffix}"] = float(np.mean(by_threshold))
                 if not suffix:
                     metrics |= {"coco_ap50": by_threshold[0], "coco_ap75": by_threshold[5]}
         return Measures({"ap": metrics["coco_ap"], **metrics})
+
+    def _judged(self, sample: Sample, found: Detections) -> "_Judged":
+        found = found[: self.max_detections]
+        sample, boxes = comparable(sample, found)
+        geometry = sample.geometry
+        overlaps, areas = geometry.overlap(boxes, sample.objects), geometry.volumes(boxes)
+        in_crowd = geometry.share_inside(boxes, sample.ignore_regions).max(axis=1, initial=0)
+        object_areas = geometry.volumes(sample.objects)
+        fates = {
+            suffix: _fates(overlaps, in_crowd, areas, object_areas, float(low), float(high))
+            for suffix, (low, high) in AREAS.items()
+        }
+        return _Judged(found.scores, object_areas, fates)
+
+
+class _Judged(NamedTuple):
+    """One image, with its detections' fates for each of `AREAS`."""
+
+    scores: Array
+    object_areas: Array
+    fates: dict[str, Array]
 
 
 @kernel

@@ -37,8 +37,11 @@ class SingleWindows(Protocol):
             truth = np.full(len(scores), -1 if is_negative(sample) else 0)
             return scores, Matches(truth, np.zeros(len(scores), np.bool_))
 
-        results = ordered_map(classify, range(len(predictions.samples)), predictions.jobs)
-        scored = list(track(results, "Scoring windows", len(predictions.samples)))
+        count, jobs = len(predictions.samples), predictions.jobs
+        scored = predictions.per_image(
+            (self, "matches"),
+            lambda: track(ordered_map(classify, range(count), jobs), "Scoring windows", count),
+        )
         return MatchCounts.of(scored, predictions.objects * (2 if self.mirror else 1))
 
     def measure(self, predictions: Predictions) -> Measures:

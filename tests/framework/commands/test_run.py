@@ -1,12 +1,14 @@
 import errno
 import json
 import os
+from types import SimpleNamespace
 
 import attrs
 import pytest
 
 import slidebox
 from slidebox import SlideboxError
+from slidebox.kernels import jit
 from slidebox.registry import installed
 from toys import scene, write_voc
 
@@ -36,10 +38,25 @@ def test_the_quickstart(quickstart):
     assert {path.name for path in quickstart.folder.iterdir()} >= FILES
     metrics = json.loads((quickstart.folder / "metrics.json").read_text())
     assert metrics["ap"] > 0.8 and metrics["measured_on"] == "test"
+    assert metrics["precision"] > 0.7 and metrics["recall"] > 0.6
     lines = (quickstart.folder / "detections.jsonl").read_text().splitlines()
     assert len(lines) == metrics["images"]
     assert json.loads(lines[0])["detections"][0].keys() == {"box", "score", "label"}
     assert "composed" in (quickstart.folder / "report.html").read_text()
+
+
+def test_compiling_is_not_counted_as_training(spec, tmp_path, monkeypatch):
+    def compile_for_an_hour(*arguments):
+        now[0] += 3600
+        jit._compilations.append(3600)
+        return slidebox.fit(*arguments)
+
+    now = [0]
+    monkeypatch.setattr(jit, "_compilations", [])
+    monkeypatch.setattr("slidebox.runs.time", SimpleNamespace(perf_counter=lambda: now[0]))
+    monkeypatch.setattr("slidebox.runs.fit", compile_for_an_hour)
+    seconds = slidebox.run(spec, out=tmp_path / "timed").metrics["seconds"]
+    assert seconds["training"] < 1 and seconds["compiling"] >= 3600
 
 
 def test_the_written_spec_gives_the_same_model_and_its_detections_the_same_figure(cli, spec):

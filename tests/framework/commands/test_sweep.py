@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import statistics
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import slidebox
+from slidebox.reports.plots import COLOURS
 from slidebox.sweeps.plan import plan_sweep
 
 SPEC = Path(__file__).parents[3] / "experiments" / "quickstart-sweep.toml"
@@ -57,6 +59,21 @@ def test_the_report_gives_mean_and_spread_and_keeps_names_as_text(swept):
     assert "<i>" not in page and "could not be made" not in page
     for name in ("ranking.svg", "curves-1.svg"):
         assert "&lt;i&gt;$x^$ ../y" in (swept.folder / "plots" / name).read_text()
+
+
+def test_the_report_gives_an_interval_over_the_images_and_names_the_base(swept):
+    for row in swept.rows:
+        assert row["ap_low"] < row["ap"] < row["ap_high"]
+    assert swept.rows[0]["setting"] == "hog + linear-svm (base)"
+    assert "95% interval" in (swept.folder / "report.html").read_text()
+
+
+def test_a_setting_is_named_and_has_one_colour_in_every_plot(swept):
+    plots = {path.stem: path.read_text() for path in (swept.folder / "plots").glob("*.svg")}
+    for colour, name in zip(COLOURS, ("(base)", "../y", "bins = 9"), strict=False):
+        assert re.search(f"fill: {colour}[^<]*{re.escape(name)}<", plots["time"])
+        legend = plots["curves-1"].partition('id="legend_1"')[2].partition(name)[0]
+        assert re.findall(r"stroke: (#\w+)", legend)[-1] == colour
 
 
 def test_finished_runs_are_reused_wherever_they_are_moved(swept, copy):

@@ -1,6 +1,7 @@
 import pytest
 
 from slidebox import SlideboxError, load_spec
+from slidebox.sweeps.labels import label
 from slidebox.sweeps.plan import plan_sweep
 
 BASE = {"window": {"size": [64, 128]}}
@@ -34,6 +35,18 @@ def test_one_at_a_time_has_the_base_and_each_change_alone():
         ["", 9, 5.0],
     ]
     assert [setting.specs[0].training.rounds for setting in settings] == [3, 0, 3, 3]
+
+
+def test_names_say_what_sets_a_setting_apart():
+    base, _ = plan(mode="one-at-a-time", values={"descriptor": [{"name": "lbp"}]})
+    assert base.name == "descriptor = hog (base)"
+    reducers = [{}, *({"name": "pls", "folds": 2, "components": count} for count in (4, 9))]
+    settings = plan(values={"reducer": reducers, "classifier.C": [0.5]})
+    assert [label(setting.chosen, settings) for setting in settings] == [
+        "no reducer, C = 0.5",
+        "pls(components=4), C = 0.5",
+        "pls(components=9), C = 0.5",
+    ]
 
 
 def test_a_whole_table_does_not_undo_a_key_listed_before_it():
