@@ -39,7 +39,10 @@ def _summary(sweep: Swept) -> Iterator[Block]:
     if ranked := sweep.ranked():
         best, spread = ranked[0]
         figure = " ".join(_spread_cell(sweep.headline, spread)[:2])
-        yield Cards([(f"{figure_name(sweep.headline)} of the best: {sweep.label(best)}", figure)])
+        cards = [(f"{figure_name(sweep.headline)} of the best: {sweep.label(best)}", figure)]
+        if interval := best.interval(sweep.headline):
+            cards.append(("95% interval over the images", " ".join(_interval_cell(interval)[:2])))
+        yield Cards(cards)
     if any(outcome.metrics.get("measured_on") == "test" for outcome in outcomes):
         yield Text(
             "The figures are on the test images. The best of many is a little flattered, so "
@@ -61,7 +64,7 @@ def _table(sweep: Swept) -> Iterator[Block]:
             [
                 Cell(result.setting.name, number=False),
                 _spread_cell(headline, result.spread(headline)),
-                _interval_cell(result.interval(headline), ".3f"),
+                _interval_cell(result.interval(headline)),
                 _interval_cell(gap, "+.3f"),
                 *(_spread_cell(name, result.spread(name)) for name in names),
                 Cell("", links=links),
@@ -79,8 +82,8 @@ def _table(sweep: Swept) -> Iterator[Block]:
     yield Table([*first, *map(figure_name, names), "Seeds"], rows, marked)
 
 
-def _interval_cell(interval: Interval | None, form: str) -> Cell:
-    return Cell(f"{interval.low:{form}} to {interval.high:{form}}" if interval else "")
+def _interval_cell(interval: Interval | None, form: str = ".3f") -> Cell:
+    return Cell(f"{interval.low:{form}}", f"to {interval.high:{form}}") if interval else Cell("")
 
 
 def _spread_cell(name: str, spread: Spread | None) -> Cell:

@@ -1,7 +1,7 @@
 """A score that is a sum of one piecewise linear function of each feature."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from attrs import frozen
@@ -59,8 +59,8 @@ class Additive(Scorer):
     def to_onnx(self, features: Features) -> Floats:
         if isinstance(features, Rows):
             pairs = zip(self.knots.T, self.weights.T, strict=True)
-            terms = (np.minimum(features.values, knots) @ weights for knots, weights in pairs)
-            return sum(terms, start=self.bias)  # type: ignore[return-value]  # a traced array
+            total: Any = sum(np.minimum(features.values, knot) @ each for knot, each in pairs)
+            return cast(Floats, total + self.bias)
         if (table := features.addressed()) is None:
             raise NotImplementedError
         row, column = np.divmod(np.arange(len(features)), table.columns)
