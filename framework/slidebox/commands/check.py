@@ -105,7 +105,7 @@ def check(
         return _check_cameras(read_cameras(path), inputs, region, draw)
     if not (format or split) and (cameras := _cameras_in(path)):
         return _check_cameras(cameras, inputs, region, draw)
-    reader = structure(format, DataFormat) if format else recognise(path)
+    reader = structure(format, DataFormat) if format else _recognised(path)
     samples = read_samples(reader, path, split, problems)
     faults = list(track(ordered_map(_fault, samples, jobs), "Checking images", len(samples)))
     problems += filter(None, faults)
@@ -135,6 +135,15 @@ def _cameras_in(path: Path) -> tuple[Camera, ...]:
         return () if is_large else read_cameras(path)
     except SlideboxError:
         return ()
+
+
+def _recognised(path: Path) -> DataFormat:
+    try:
+        return recognise(path)
+    except SlideboxError:
+        if any(word in path.name.casefold() for word in ("calib", "camera", "rig.")):
+            read_cameras(path)  # which says better what is wrong
+        raise
 
 
 def _check_cameras(

@@ -21,7 +21,7 @@ CLOSEST = 0.3
 def first_instant(inputs: Sequence[Path], cameras: int) -> Sequence[Path | Array]:
     """The first frame of each camera."""
     if not (videos := list_videos(inputs, cameras)):
-        return list_instants(inputs, cameras)[0]
+        return _whole_instants(inputs, cameras)[0]
     with closing(video_instants(videos, [0] * cameras)) as instants:
         return next(instants).frames
 
@@ -34,12 +34,18 @@ def spread_instants(
     videos = list_videos(inputs, cameras)
     offsets = checked_offsets(offsets, videos)
     if not videos:
-        instants = list_instants(inputs, cameras)
+        instants = _whole_instants(inputs, cameras)
         chosen = np.unique(np.linspace(0, len(instants) - 1, most).round().astype(int))
         yield [instants[index] for index in chosen]
         return
     with TemporaryDirectory(prefix="slidebox-") as folder:
         yield _saved(videos, offsets, most, Path(folder))
+
+
+def _whole_instants(inputs: Sequence[Path], cameras: int) -> list[tuple[Path, ...]]:
+    """Those with a frame from every camera. If there is none, all stay, to fail by name."""
+    instants = list_instants(inputs, cameras)
+    return [frames for frames in instants if all(map(Path.is_file, frames))] or instants
 
 
 def _saved(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from attrs import asdict, frozen
@@ -57,7 +58,7 @@ def upright_camera(camera: Camera, roll: float) -> Camera:
     """The camera whose frames are this one's, turned back by `roll`."""
     if not (roll and camera.size):
         return camera
-    values = asdict(camera, recurse=False) | {"size": _turn(camera.size, roll).size}
+    values: dict[str, Any] = asdict(camera, recurse=False) | {"size": _turn(camera.size, roll).size}
     return _TurnedCamera(**values, source_size=camera.size, roll=roll)
 
 

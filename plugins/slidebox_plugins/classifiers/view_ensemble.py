@@ -42,8 +42,8 @@ class ViewEnsemble(Classifier):
 
     name = "view-ensemble"
 
-    strategy: Literal["one-vs-all", "one-vs-one"] = parameter(
-        "one-vs-one", "Each class against the other two, or each pair of classes."
+    strategy: Literal["one-vs-all", "one-vs-one", "binary"] = parameter(
+        "one-vs-one", "Each class against the other two; each pair; or object and background alone."
     )
     first: Classifier = parameter(LinearSvm(), "The classifier of a single view.")
     second: Classifier = parameter(LinearSvm(C=1.0), "The classifier of all the views' scores.")
@@ -88,7 +88,7 @@ class ViewEnsemble(Classifier):
         facing = facing_of(singles).ravel()
         front, rear = singles.positive & (facing >= 0), singles.positive & (facing < 0)
         background = ~singles.positive
-        if not (front.any() and rear.any()):  # the data has no headings
+        if self.strategy == "binary" or not (front.any() and rear.any()):  # or it has no headings
             yield singles.positive, np.ones_like(background)
         elif self.strategy == "one-vs-one":
             yield from ((front, front | background), (rear, rear | background))

@@ -86,31 +86,47 @@ def explain(
             alive += total >= floor
 
 
+@kernel
+def plausible(outlines: Floats, boxes: Floats, standing: bool, most: float) -> Array:
+    """Which boxes have an error under `most` with any of the outlines."""
+    kept = np.zeros(len(boxes), np.bool_)
+    for index in range(len(boxes)):
+        for outline in outlines:
+            if _error(outline, boxes[index], standing) < most:
+                kept[index] = True
+                break
+    return kept
+
+
 @inner_kernel
 def _best_fit(
     outline: Floats, detections: Floats, first: int, end: int, free: Array, standing: bool
 ) -> tuple[float, int]:
     """The most support that a free detection gives an outline, and which one it is."""
     best, chosen = 0.0, -1
-    width, height = outline[2] - outline[0], outline[3] - outline[1]
-    if not width > 0:
+    if np.isnan(outline[0]):
         return best, chosen
-    per_square_pixel = 1 / (SHIFT**2 * width * height)
     for index in range(first, end):
-        box = detections[index]
-        error = ((box[0] + box[2] - outline[0] - outline[2]) / 2) ** 2 * per_square_pixel
-        if error >= REACH or not free[index]:
-            continue
-        if standing:  # people differ in height, but all have their feet on the floor
-            down, zoom = box[3] - outline[3], (box[3] - box[1]) / height
-        else:
-            down = (box[1] + box[3] - outline[1] - outline[3]) / 2
-            zoom = np.sqrt((box[2] - box[0]) * (box[3] - box[1]) / (width * height))
-        error += down**2 * per_square_pixel + (2 * (zoom - 1) / (zoom + 1) / ZOOM) ** 2
-        given = box[4] * (1 - error / REACH)
-        if given > best:
+        given = detections[index, 4] * (1 - _error(outline, detections[index], standing) / REACH)
+        if given > best and free[index]:
             best, chosen = given, index
     return best, chosen
+
+
+@inner_kernel
+def _error(outline: Floats, box: Floats, standing: bool) -> float:
+    """The sum of the squared errors of a box, in typical ones. It stops at `REACH`."""
+    width, height = outline[2] - outline[0], outline[3] - outline[1]
+    typical = SHIFT**2 * width * height
+    across = ((box[0] + box[2] - outline[0] - outline[2]) / 2) ** 2
+    if across >= REACH * typical:
+        return REACH
+    if standing:  # people differ in height, but all have their feet on the floor
+        down, zoom = box[3] - outline[3], (box[3] - box[1]) / height
+    else:
+        down = (box[1] + box[3] - outline[1] - outline[3]) / 2
+        zoom = np.sqrt((box[2] - box[0]) * (box[3] - box[1]) / (width * height))
+    return float((across + down**2) / typical + (2 * (zoom - 1) / (zoom + 1) / ZOOM) ** 2)
 
 
 @inner_kernel

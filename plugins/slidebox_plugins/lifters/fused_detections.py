@@ -29,6 +29,7 @@ from slidebox.multiview import (
     with_frame,
 )
 from slidebox_plugins.lifters.explaining import explain
+from slidebox_plugins.lifters.gate import gated
 from slidebox_plugins.lifters.sightlines import SEEN, Sightlines
 from slidebox_plugins.scanners.volumes.coverage import check_seen, check_units, sampled
 from slidebox_plugins.scanners.volumes.search import grid
@@ -67,7 +68,7 @@ class FusedDetections(Lifter):
         assert rig.region, "`lift` and loading give one"
         layout = Layout(rig, rig.region, (size[0], size[1], size[2]))
         check_units(layout)
-        boxes = self._places(layout)
+        boxes = grid(layout, self._step(layout), self.volume == "box")
         check_seen(boxes, rig.cameras, SEEN, min(2, len(rig.cameras)))
         lifted = FusedDetector(
             lifter=self,
@@ -86,15 +87,16 @@ class FusedDetections(Lifter):
     def self_train(self, lifted: Detector, instants: Sequence[Views], jobs: int | None) -> Detector:
         from slidebox_plugins.lifters.self_training import self_trained
 
-        assert isinstance(lifted, LiftedDetector)
-        return self_trained(lifted, self.volume, instants, jobs)
+        assert isinstance(lifted, LiftedDetector) and lifted.rig.region
+        step = self._step(Layout(lifted.rig, lifted.rig.region, lifted.size))
+        return self_trained(lifted, {"volume": self.volume, "step": step}, instants, jobs)
 
-    def _places(self, layout: Layout) -> Boxes:
+    def _step(self, layout: Layout) -> float:
+        if self.step:
+            return self.step
         on_ground, half = self.volume == "box", min(layout.size[:2]) / 2
-        boxes = grid(layout, self.step or half, on_ground)
-        if self.step or len(boxes) * (4 if on_ground else 8) > FINE_PLACES:
-            return boxes
-        return grid(layout, half / 2, on_ground)
+        finer = len(grid(layout, half, on_ground)) * (4 if on_ground else 8)
+        return half if finer > FINE_PLACES else half / 2
 
 
 @frozen(eq=False, kw_only=True, slots=False)
@@ -120,7 +122,9 @@ class FusedDetector(LiftedDetector):
                 return Detections(np.empty((0, 4)), [], [])
             (frame,), _ = set_upright([frames[view]], [cameras[view]], [sight.rolls[view]])
             lowest = max(self.model.threshold + WEAKEST * self._spread, self.model.score_floor)
-            found = self.model.detect(frame, lowest, threads=1, **lookout._asdict()).upright()
+            least, most, region, outlines = lookout
+            model = gated(self.model, outlines, self.standing)
+            found = model.detect(frame, lowest, least, most, threads=1, region=region).upright()
             return _one_class_each(found) if len(self.labels) > 1 else found
 
         by_view = shared_map(detect, range(len(frames)), threads)
@@ -167,4 +171,5 @@ class FusedDetector(LiftedDetector):
 
 def _one_class_each(found: Detections) -> Detections:
     """Without the weaker names of a box, which would support a second object."""
-    return found[~np.tril(iou(found.boxes, found.boxes) > SAME_BOX, -1).any(axis=1)]
+    better = np.tril(iou(found.boxes, found.boxes) > SAME_BOX, -1).sum(axis=1)
+    return found[np.flatnonzero(better == 0)]

@@ -15,11 +15,14 @@ from slidebox.multiview import LiftedDetector, Rig, Views, Volumes, read_views
 CONFIDENT = 1.2
 """Of the lifted model's threshold. What scores less is neither an object nor background."""
 LEAST_OBJECTS = 20
+THRESHOLD = -1.0
+"""Under even odds, since the labels lack the hardest objects and so make it too strict."""
 
 
 def self_trained(
-    lifted: LiftedDetector, volume: str, instants: Sequence[Views], jobs: int | None
+    lifted: LiftedDetector, search: dict[str, Any], instants: Sequence[Views], jobs: int | None
 ) -> Detector:
+    """`search` has further keys for the scanner."""
     if len(lifted.labels) > 1:
         raise SlideboxError("A sliding box learns one class. Lift `model.only(label)` to train it.")
     rig = Rig(read_views(instants[0])[1], lifted.rig.region)  # at the size of the frames
@@ -47,14 +50,13 @@ def self_trained(
             "the cameras' order and the offsets, or lift the model without footage."
         )
     log.info("Training on %s, model-labelled.", summary)
-    spec = load_spec(_tables(lifted.size, volume))
-    return evolve(
-        fit(spec, samples, lifted.labels[0], jobs, quiet=True).detector,
-        pixel_range=lifted.pixel_range,
+    trained = fit(
+        load_spec(_tables(lifted.size, search)), samples, lifted.labels[0], jobs, quiet=True
     )
+    return evolve(trained.detector, threshold=THRESHOLD, pixel_range=lifted.pixel_range)
 
 
-def _tables(size: Sequence[float], volume: str) -> dict[str, Any]:
+def _tables(size: Sequence[float], search: dict[str, Any]) -> dict[str, Any]:
     """The object takes about 50 cells, whatever its shape, with 2 cells of context round it."""
     aspect = float(np.clip(np.mean(size[:2]) / size[2], 1 / 4, 4))
     sides = [round(28.5 * math.sqrt(aspect)), round(28.5 / math.sqrt(aspect))]
@@ -62,13 +64,7 @@ def _tables(size: Sequence[float], volume: str) -> dict[str, Any]:
         "window": {"size": [4 * math.ceil(side / 4) + 16 for side in sides], "object": sides},
         "descriptor": {"name": "fhog", "cell": 4},
         "classifier": {"name": "view-ensemble"},
-        "scanner": {
-            "name": "sliding-box",
-            "volume": volume,
-            "size": list(size),
-            "step": min(size[:2]) / 4,
-            "visible": 0.15,
-        },
+        "scanner": {"name": "sliding-box", "size": list(size), "visible": 0.15, **search},
         "suppressor": {"name": "distance", "radius": 0.1},
         "stages": ["explain-away"],
         "data": {"validation": 0, "held_together": 3},

@@ -12,16 +12,19 @@ from slidebox.multiview import Camera, outlines, rolls_of, upright_camera
 
 SEEN, GLIMPSED = 0.5, 0.15
 """The shares of an outline in the frame from which a view sees it, and may still detect it."""
+UNDERSIZED = 1.15
 SLACK = 1.25
 """Objects and their detections may be so much larger than their volumes."""
 
 
 class Lookout(NamedTuple):
-    """The arguments of a 2D search in one upright view."""
+    """What to search in one upright view."""
 
     min_size: float
     max_size: float
     region: list[float]
+    outlines: Floats
+    """Of the places that it may detect, from the region's corner."""
 
 
 @frozen(eq=False)
@@ -42,7 +45,7 @@ class Sightlines:
         """`least` is the height in pixels of the smallest object that can be searched for."""
         rolls = rolls_of(cameras, boxes)
         cameras = list(map(upright_camera, cameras, rolls))
-        shapes = np.stack([outlines(c, boxes).astype(np.float32) for c in cameras], axis=1)
+        shapes: Array = np.stack([outlines(c, boxes).astype(np.float32) for c in cameras], axis=1)
         shares = np.column_stack([c.share_in_frame(shapes[:, v]) for v, c in enumerate(cameras)])
         heights = np.nan_to_num(shapes[..., 3] - shapes[..., 1])
         shares[heights < least] = 0
@@ -55,7 +58,7 @@ class Sightlines:
         )
         eyes = np.array([camera.centre for camera in cameras])
         distances = np.linalg.norm(centres(boxes)[:, None] - eyes, axis=2)
-        lookouts = [_lookout(shapes[shares[:, v] >= SEEN, v]) for v in range(len(cameras))]
+        lookouts = [_lookout(shapes[:, v], shares[:, v]) for v in range(len(cameras))]
         return cls(
             boxes,
             rolls,
@@ -66,10 +69,14 @@ class Sightlines:
         )
 
 
-def _lookout(shapes: Array) -> Lookout | None:
-    if not len(shapes):
+def _lookout(shapes: Array, shares: Array) -> Lookout | None:
+    if not len(seen := shapes[shares >= SEEN]):
         return None
-    heights = sizes(shapes)[:, 1]
-    context = (SLACK - 1) * 2 * sizes(shapes).max(axis=1, keepdims=True)
-    low, high = (shapes[:, :2] - context).min(axis=0), (shapes[:, 2:] + context).max(axis=0)
-    return Lookout(float(heights.min()), SLACK * float(heights.max()), [*low, *high])
+    heights = sizes(seen)[:, 1]
+    context = (SLACK - 1) * 2 * sizes(seen).max(axis=1, keepdims=True)
+    low = np.floor((seen[:, :2] - context).min(axis=0).clip(min=0))
+    region = [*low.tolist(), *(seen[:, 2:] + context).max(axis=0).tolist()]
+    own = shapes[shares >= GLIMPSED] - np.tile(low, 2)
+    # The smallest size sets the cost, and a scan still finds what is a little under it.
+    least = min(np.quantile(heights, 0.1), UNDERSIZED * heights.min())
+    return Lookout(float(least), SLACK * float(heights.max()), region, own)

@@ -34,3 +34,9 @@ def test_a_camera_that_looks_away_is_a_problem(tmp_path):
     assert checked.problems == ["Camera 4 sees nothing of the region."]
     low, high = np.array(checked.rig.region)
     assert (low[:2] < -2).all() and (high[:2] > 2).all()
+
+
+def test_a_broken_calibration_is_named(tmp_path):
+    (path := tmp_path / "calibration.toml").write_text("[[camera]]\nrotation = [0, 0, 0]")
+    with pytest.raises(slidebox.SlideboxError, match=r"Cannot read the calibration.*matrix"):
+        slidebox.check(path)

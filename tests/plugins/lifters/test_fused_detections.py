@@ -173,3 +173,21 @@ def test_footage_trains_a_sliding_box(detector, tmp_path):
     assert_finds(trained, frames, boxes)
     with pytest.raises(SlideboxError, match="too few"):
         slidebox.lift(detector, cameras, *where, footage=videos, offsets=[0, 0, 5], jobs=1)
+
+
+def test_stages_get_only_boxes_that_fit_a_place(detector):
+    """The region is in the frames' middle, so the search's pixels are not the frames'."""
+    given = []
+
+    class Witness(slidebox.Stage):
+        keeps_scores = True
+
+        def apply(self, found, scanned):
+            given.extend(found.boxes)
+            return found
+
+    cameras, boxes = ring(), standing([[0, 0], [-2.5, -0.8]])
+    model = evolve(detector, stages=(Witness(),))
+    lifted = slidebox.lift(model, cameras[:2], [-0.2, -0.2, 0, 0.2, 0.2, 1], [1, 1, 1])
+    assert_finds(lifted, frames_of(cameras[:2], boxes), boxes[:1])
+    assert len(given) == 2

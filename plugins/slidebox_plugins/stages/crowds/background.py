@@ -25,7 +25,7 @@ def empty_views(
 
     `objects` are all that are known, which tell how fine the backgrounds need to be.
     """
-    frames, extents = [], []
+    frames, extents = [], list[tuple[int, int]]()
     for instant, sample in zip(instants, samples, strict=True):
         cameras = [instant.cameras[number - 1] for number in instant.numbers]
         extents = extents or [_size(camera, objects) for camera in cameras]
@@ -46,8 +46,8 @@ def _covered(camera: Camera, boxes: Boxes, size: tuple[int, int]) -> Mask:
 
 
 def _median(frames: Array, covered: Mask) -> Planes:
-    clear = np.ma.array(frames, mask=covered & ~covered.all(axis=0))
-    return np.asarray(np.ma.median(clear, axis=0)).round().astype(np.uint8)
+    clear = np.where(covered & ~covered.all(axis=0), np.float32("nan"), frames)
+    return np.asarray(np.nanmedian(clear, axis=0)).round().astype(np.uint8)
 
 
 def foreground(picture: Picture, background: Planes) -> Floats:

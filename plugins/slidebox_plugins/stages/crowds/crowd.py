@@ -58,7 +58,8 @@ class Crowd:
         self.evidence[:, :5] = np.array(
             [found.scores, found.scores / views, views, shares, shares]
         ).T
-        self._maps, self._tables, self._zooms, self._covered = [], [], [], []
+        self._tables = list[Floats]()
+        self._maps, self._zooms, self._covered = [], [], []
         for picture, background in zip(instant.pictures, backgrounds, strict=False):
             self._maps.append(foreground(picture, background))
             self._covered.append(np.zeros(background.shape[1:], np.bool_))
@@ -70,7 +71,7 @@ class Crowd:
     @property
     def unexplained(self) -> float:
         """The greatest share of foreground in what the objects leave of a view."""
-        pairs = zip(self._maps, self._covered, self._shares.any(axis=0), strict=False)
+        pairs = zip(self._maps, self._covered, self._shares.sum(axis=0), strict=False)
         shares = [
             values.sum() / max((~covered).sum(), 1) for values, covered, used in pairs if used
         ]
@@ -92,7 +93,7 @@ class Crowd:
         if not self._maps:
             return
         chosen = np.flatnonzero(self.open)
-        for view in np.flatnonzero(self._shares[index]):
+        for view in np.flatnonzero(self._shares[index]).tolist():
             shape = self._shapes[index, view] * self._zooms[view]
             _cover(self._maps[view], self._covered[view], shape)
             _sum_up(self._maps[view], self._tables[view])

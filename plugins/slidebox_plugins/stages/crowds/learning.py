@@ -28,7 +28,8 @@ def held_out_candidates(data: StageData) -> list[tuple[Sample, Detections]]:
     if len(shown) < 2:
         raise SlideboxError("explain-away needs at least two instants with objects.")
     middle, every = shown[len(shown) // 2], -(-len(data.samples) // MOST_INSTANTS)
-    halves, pairs = (data.samples[:middle], data.samples[middle:]), []
+    halves = data.samples[:middle], data.samples[middle:]
+    pairs: list[tuple[Sample, Detections]] = []
     for learned, held in (halves, halves[::-1]):
         half = evolve(data, pipeline=data.detector.pipeline, samples=learned, quiet=True)
         scan, held = bootstrap(half).detector, held[::every]
