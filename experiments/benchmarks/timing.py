@@ -28,7 +28,7 @@ def photo(width, height, colour=True):
 
 
 def photos(width, height, colour=True):
-    """PASCAL VOC's photos of people in dlib-faces, which no model or kernel was tuned on.
+    """PASCAL VOC's photos of people in dlib-faces, which no bundled model was trained on.
 
     Up to 640x480 each is resized to that size. A larger image is one, tiled from them all.
     """
