@@ -7,6 +7,8 @@ import numpy as np
 from attrs import evolve
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics.pairwise import manhattan_distances
 from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 from timing import cell, header, photo, race, row, versus
@@ -17,6 +19,10 @@ from slidebox_plugins.classifiers.rbf_svm import Gaussians, KernelExpansion
 
 CLASSIFIERS = [
     ({"name": "linear-svm", "C": 0.01}, LinearSVC(C=0.01)),
+    # Ridge regression on the class gives a regularised LDA's direction, and far sooner than
+    # LinearDiscriminantAnalysis does.
+    ({"name": "lda"}, RidgeClassifier(100)),
+    ({"name": "intersection-svm"}, None),  # its peer is too slow for these sets; see `additive`
     ({"name": "rbf-svm", "first_stage": False}, SVC(C=4)),
     (
         {"name": "boosted-trees", "trees": 128, "depth": 3},
@@ -67,6 +73,25 @@ def same_support_vectors(examples):
     versus(f"`rbf-svm` with `SVC`'s vectors: scores within {difference:.0e}", *times)
 
 
+def intersections(rows, vectors):
+    sums = rows.sum(axis=1)[:, None] + vectors.sum(axis=1)
+    return (sums - manhattan_distances(rows, vectors)) / 2
+
+
+def additive(small):
+    examples = small.examples.subset(np.arange(0, len(small.examples.rows), 4))
+    rows, svc = examples.rows, SVC(C=0.01, kernel=intersections)
+    ours = slidebox.structure({"name": "intersection-svm", "C": 0.01}, Classifier)
+    times = race(partial(ours.fit, examples), partial(svc.fit, rows, examples.positive), least=1)
+    versus(f"Fit `intersection-svm` to {len(rows)} rows, against `SVC` with that kernel", *times)
+    detector = evolve(small.detector, scorer=ours.fit(examples), projection=None)
+    scans = [
+        partial(each.scan, photo(640, 480), np.inf, threads=1)
+        for each in (detector, small.detector)
+    ]
+    versus("A scan of 640x480 with `intersection-svm`, against our `linear-svm`", *race(*scans))
+
+
 def folded(plain):
     for name in ("pls", "pca"):
         reduced = evolve(trained(1500, reducer=name).detector, threshold=plain.threshold)
@@ -87,6 +112,7 @@ def main():
             row(f"`{table['name']}`", f"`{type(peer).__name__}`" if peer else "none", *cells)
     header("Task", "slidebox", "Peer", "Ratio")
     same_support_vectors(small.examples)
+    additive(small)
     folded(small.detector)
 
 

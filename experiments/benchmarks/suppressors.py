@@ -4,6 +4,7 @@ from functools import partial
 
 import cv2
 import numpy as np
+from scipy.special import expit
 from timing import cell, header, race, row
 
 import slidebox
@@ -26,12 +27,16 @@ def timed(name, boxes, scores):
     if name == "greedy" and len(boxes) * len(sides[0]()[0]) < MOST_PAIRS:
         rectangles = np.hstack([boxes[:, :2], slidebox.boxes.sizes(boxes)])
         sides.append(partial(cv2.dnn.NMSBoxes, rectangles, scores.astype(np.float32), 0, 0.5))
+    if name == "soft-nms" and len(boxes) ** 2 < MOST_PAIRS:
+        rectangles = np.hstack([boxes[:, :2], slidebox.boxes.sizes(boxes)]).round().astype(np.int32)
+        chances = expit(scores).astype(np.float32)
+        sides.append(partial(cv2.dnn.softNMSBoxes, rectangles, chances, 0.01, 0.3))
     return cell(*race(*sides, seconds=0.5))
 
 
 def main():
     header("Suppressor", *(f"{count:,} in {spread:,} px" for count, spread in CASES))
-    for name in ("greedy", "soft", "distance", "mean-shift"):
+    for name in ("greedy", "soft", "soft-nms", "distance", "mean-shift"):
         row(f"`{name}`", *(timed(name, *scattered(*case)) for case in CASES))
 
 
