@@ -9,6 +9,9 @@ from slidebox import Array, Boxes, Indices, Suppressor, inner_kernel, kernel, pa
 from slidebox.components import Mask
 from slidebox_plugins.suppressors.box_tree import BoxTree, touching
 
+SHARPNESS = 5
+"""With `weighted`, a box weighs exp(SHARPNESS x score)."""
+
 
 @frozen(kw_only=True)
 class Neighbours(Suppressor):
@@ -20,8 +23,10 @@ class Neighbours(Suppressor):
         0.2, "How far the sides of similar boxes may differ, by their size.", at_least=0, below=0.5
     )
     least: int = parameter(1, "The boxes that a group needs: minNeighbors + 1.", at_least=1)
-    score: Literal["best", "count"] = parameter(
-        "best", "A group's score: that of its best box, or its number of boxes."
+    score: Literal["weighted", "best", "count"] = parameter(
+        "weighted",
+        "A group's score: its number of boxes or, otherwise, that of its best box. Unlike OpenCV, "
+        "weighted also lets no crowd of weak boxes move or drop a strong one.",
     )
     whole_pixels: bool = parameter(
         False, "Round corners and sizes before and after, as OpenCV does."
@@ -35,12 +40,16 @@ class Neighbours(Suppressor):
         boxes = _as_boxes(places)
         groups = _chains(boxes, BoxTree.of(boxes), self.tolerance)
         counts = np.bincount(groups)
-        totals = np.column_stack([np.bincount(groups, column) for column in places.T])
         best = np.full(len(counts), -np.inf)
         np.maximum.at(best, groups, scores)
+        weighted = self.score == "weighted"
+        weights = np.exp(SHARPNESS * (scores - best[groups])) if weighted else np.ones(len(boxes))
+        totals = np.column_stack([np.bincount(groups, weights * column) for column in places.T])
         # In single precision, halves round as they do in OpenCV.
         kind: Any = np.float32 if self.whole_pixels else np.float64
-        means = self._rounded(totals.astype(kind) * (1 / counts.astype(kind))[:, None])
+        means = self._rounded(
+            totals.astype(kind) * (1 / np.bincount(groups, weights).astype(kind))[:, None]
+        )
         if not (enough := counts >= self.least).any():
             return boxes[:0], scores[:0]
         means, counts, best = means[enough], counts[enough], best[enough]
@@ -48,8 +57,8 @@ class Neighbours(Suppressor):
         margins = np.rint(margins) if self.whole_pixels else margins
         boxes = _as_boxes(means)
         around = boxes + np.hstack([-margins, margins])
-        kept = ~_enclosed(boxes, around, BoxTree.of(around), counts)
-        return boxes[kept], (best if self.score == "best" else counts.astype(np.float64))[kept]
+        kept = ~_enclosed(boxes, around, BoxTree.of(around), counts, best * weighted)
+        return boxes[kept], (counts.astype(np.float64) if self.score == "count" else best)[kept]
 
     def _rounded(self, places: Array) -> Array:
         """`places` are corners and then sizes."""
@@ -102,13 +111,17 @@ def _chains(boxes: Boxes, tree: BoxTree, tolerance: float) -> Indices:
 
 
 @kernel
-def _enclosed(boxes: Boxes, around: Boxes, tree: BoxTree, counts: Indices) -> Mask:
-    """Whether each lies within `around` of a group with more boxes, or of any if it has few."""
+def _enclosed(boxes: Boxes, around: Boxes, tree: BoxTree, counts: Indices, scores: Array) -> Mask:
+    """Whether each lies within `around` of a group with more boxes, or of any if it has few.
+
+    That group must also have no lower score.
+    """
     half = boxes.shape[1] // 2
     enclosed, near = np.zeros(len(boxes), np.bool_), np.empty(len(boxes), np.int64)
     for own in range(len(boxes)):
         for other in near[: touching(tree, boxes[own], near)]:
             inside = other != own and (counts[own] < 3 or counts[other] > counts[own])
+            inside &= scores[other] >= scores[own]
             for axis in range(half):
                 inside &= boxes[own, axis] >= around[other, axis]
                 inside &= boxes[own, half + axis] <= around[other, half + axis]

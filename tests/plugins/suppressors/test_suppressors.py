@@ -6,6 +6,7 @@ from slidebox.boxes import centres, share_inside, sizes
 from slidebox_plugins.suppressors.distance import Distance
 from slidebox_plugins.suppressors.greedy import Greedy
 from slidebox_plugins.suppressors.mean_shift import MeanShift
+from slidebox_plugins.suppressors.neighbours import Neighbours
 from slidebox_plugins.suppressors.soft import Soft
 
 
@@ -62,3 +63,11 @@ def test_mean_shift_finds_each_clusters_weighted_mean(dimensions):
     expected = [np.average(b, axis=0, weights=np.exp(s)) for b, s in clusters]
     np.testing.assert_allclose(modes[np.argsort(modes[:, 0])], expected)
     assert sorted(mode_scores) == sorted(part.max() for part in np.split(scores, 3))
+
+
+def test_weak_neighbours_neither_move_nor_drop_a_strong_box():
+    chain = np.array([0, 0, 40, 40.0]) + np.outer(np.arange(12), [5, 0, 5, 0])
+    around = np.tile([-20, -20, 120, 120.0], (30, 1))
+    boxes, scores = Neighbours().suppress(np.vstack([chain, around]), np.append(1, [-0.9] * 41))
+    np.testing.assert_allclose(boxes[scores.argmax()], chain[0], atol=0.1)
+    assert scores.max() == 1
