@@ -1,6 +1,7 @@
 """Linear discriminant analysis: whitened HOG, when the descriptor is HOG."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 from attrs import frozen
@@ -19,9 +20,10 @@ class Lda(Classifier):
 
     name = "lda"
 
-    shrinkage: float = parameter(
-        1.0,
-        "Added to each feature's variance, as a share of their mean variance.",
+    shrinkage: float | Literal["auto"] = parameter(
+        "auto",
+        "Added to each feature's variance, as a share of their mean variance. auto is the number "
+        "of features over that of negatives.",
         at_least=1e-4,
         at_most=1e6,
     )
@@ -31,7 +33,8 @@ class Lda(Classifier):
         mean = background.mean(axis=0, dtype=np.float64)
         background -= mean
         difference = rows[examples.positive].mean(axis=0, dtype=np.float64) - mean
-        direction = _whitened(difference, background, self.shrinkage)[:, None]
+        shrinkage = len(mean) / len(background) if self.shrinkage == "auto" else self.shrinkage
+        direction = _whitened(difference, background, shrinkage)[:, None]
         # LDA gives a direction only. Mining needs a boundary and a margin along it.
         scale = LinearSvm().fit(examples.reduced(rows @ direction))
         return scale.fold(direction, np.zeros(1, np.float32))

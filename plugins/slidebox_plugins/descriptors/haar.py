@@ -27,6 +27,8 @@ from slidebox_plugins.descriptors.cells import square_sums
 FLAT, EDGE = np.array([1, 1, 1, 1], np.float32), np.array([1, 1, -1, -1], np.float32)
 WAVELETS = (EDGE, FLAT), (FLAT, EDGE), (EDGE, EDGE)
 """Vertical, horizontal and diagonal, as signs along x and y of 4x4 squares."""
+FAINT = 0.04
+"""Less contrast than this stays faint when it is normalised."""
 
 
 @frozen(kw_only=True)
@@ -41,17 +43,17 @@ class Haar(Descriptor):
     sizes: tuple[int, ...] = parameter(
         (32, 16, 8), "Sides in pixels, multiples of 4; suit the window.", at_least=4, at_most=256
     )
-    response: Literal["sqrt", "split", "absolute", "signed"] = parameter(
+    response: Literal["sqrt", "absolute", "signed", "normalised"] = parameter(
         "sqrt",
-        "The root of the contrast's size; that root in one value for each sign, as for windows "
-        "under 64 px; its size; or the contrast with its sign.",
+        "The root of the contrast's size, its size, or the contrast with its sign. Windows under "
+        "64 px get normalised: its share of all three wavelets', in one value for each sign.",
     )
 
     def defaults_for(self, window: Window, given: Collection[str]) -> dict[str, Any]:
         largest = min(int(math.log2(min(window.size) / 2)), 8)
         sizes = tuple(sorted({2 ** max(largest - n, 2) for n in range(3)}, reverse=True))
         # A small window shows too little to do without the signs, and can afford them.
-        return {"sizes": sizes, "response": "split" if max(window.size) < 64 else "sqrt"}
+        return {"sizes": sizes, "response": "normalised" if max(window.size) < 64 else "sqrt"}
 
     def check(self, pipeline: Pipeline) -> None:
         shorter = min(pipeline.window.size)
@@ -69,7 +71,7 @@ class Haar(Descriptor):
 
     @property
     def _channels(self) -> int:
-        return len(WAVELETS) * (2 if self.response == "split" else 1)
+        return len(WAVELETS) * (2 if self.response == "normalised" else 1)
 
     def length(self, window: Window) -> int:
         return sum(self._channels * math.prod(_span(window, size)) for size in self.sizes)
@@ -80,11 +82,12 @@ class Haar(Descriptor):
             sums = square_sums(image, size // 4, 0)
             contrast = np.concatenate([filter_planes(sums, x, y) for x, y in WAVELETS])
             contrast *= np.float32(2 / (255 * size**2))  # between the two halves' means, up to 1
-            if self.response == "split":
+            if self.response == "normalised":
+                contrast /= np.sqrt(np.square(contrast).sum(axis=0) + FAINT**2)
                 contrast = np.concatenate([contrast, -contrast]).clip(min=0)
             elif self.response != "signed":
                 np.abs(contrast, out=contrast)
-            if self.response in ("sqrt", "split"):
+            if self.response == "sqrt":
                 np.sqrt(contrast, out=contrast)
             grids.append(Grid(contrast, size // 4, _span(lattice.window, size), lattice))
         return SideBySide(grids)

@@ -56,13 +56,15 @@ def test_lbp_groups_pixels_as_scikit_image_does():
     )
 
 
-def test_split_haar_keeps_each_sign_apart():
+def test_normalised_haar_keeps_each_sign_apart():
     image = planes_of(np.random.default_rng(0).integers(256, size=(128, 64), dtype=np.uint8))
-    signed, split = (
-        one_window({"name": "haar", "response": each}, image)[1] for each in ("signed", "split")
+    signed, normalised = (
+        one_window({"name": "haar", "response": each}, image)[1].reshape(6633 // 3, -1)
+        for each in ("signed", "normalised")
     )
-    brighter, darker = np.hsplit(split.reshape(-1, 6), 2)
-    np.testing.assert_allclose((brighter**2 - darker**2).ravel(), signed, atol=1e-6)
+    brighter, darker = np.hsplit(normalised, 2)
+    lengths = np.hypot(np.linalg.norm(signed, axis=1, keepdims=True), 0.04)
+    np.testing.assert_allclose(brighter - darker, signed / lengths, atol=1e-5)
     assert not (brighter * darker).any()
 
 
