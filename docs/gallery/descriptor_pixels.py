@@ -2,8 +2,8 @@
 Descriptor: plain pixels
 ========================
 
-`pixels` gives the grey values themselves. It is a baseline, and the input of classifiers that
-compute their own features.
+`pixels` gives the grey values themselves, by default with each window brought to one brightness and
+contrast. It is a baseline, and the input of classifiers that compute their own features.
 """
 
 from plots import show_features
