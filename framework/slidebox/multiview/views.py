@@ -1,6 +1,7 @@
 """What a multi-view detector searches: a frame from each camera of a rig."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,11 @@ def read_views(source: Any, rig: Rig | None = None) -> tuple[list[Array], tuple[
         except SlideboxError as error:
             raise SlideboxError(f"View {number}: {error}") from None
     pairs = zip(rig.cameras, frames, strict=True)
-    return frames, tuple(camera.resized(frame.shape[1::-1]) for camera, frame in pairs)
+    return frames, tuple(_resized(camera, frame.shape[1::-1]) for camera, frame in pairs)
+
+
+_resized = lru_cache(maxsize=256)(Camera.resized)
+"""Checking a new camera takes too long to do for every instant."""
 
 
 def _same_cameras(first: Rig, second: Rig) -> bool:

@@ -91,11 +91,16 @@ def plausible(outlines: Floats, boxes: Floats, standing: bool, most: float) -> A
     """Which boxes have an error under `most` with any of the outlines."""
     kept = np.zeros(len(boxes), np.bool_)
     for index in range(len(boxes)):
-        for outline in outlines:
-            if _error(outline, boxes[index], standing) < most:
-                kept[index] = True
-                break
+        kept[index] = _fits_any(outlines, boxes[index], standing, most)
     return kept
+
+
+@inner_kernel
+def _fits_any(outlines: Floats, box: Floats, standing: bool, most: float) -> bool:
+    for index in range(len(outlines)):  # noqa: SIM110  (Numba compiles no generators)
+        if _error(outlines[index], box, standing) < most:
+            return True
+    return False
 
 
 @inner_kernel

@@ -6,7 +6,7 @@ from slidebox import Detections, Detector, Ensemble, Floats, Stage
 from slidebox.components import ScannedImage, StagedDetector
 from slidebox_plugins.lifters.explaining import plausible
 
-PLAUSIBLE = 3.0
+PLAUSIBLE = 2.25
 """The greatest error of a box, as `explaining` measures it, that is worth the stages."""
 
 

@@ -76,7 +76,8 @@ def _lookout(shapes: Array, shares: Array) -> Lookout | None:
     context = (SLACK - 1) * 2 * sizes(seen).max(axis=1, keepdims=True)
     low = np.floor((seen[:, :2] - context).min(axis=0).clip(min=0))
     region = [*low.tolist(), *(seen[:, 2:] + context).max(axis=0).tolist()]
-    own = shapes[shares >= GLIMPSED] - np.tile(low, 2)
+    # Shuffled, so that a box soon meets one that it fits.
+    own = np.random.default_rng(0).permutation(shapes[shares >= GLIMPSED]) - np.tile(low, 2)
     # The smallest size sets the cost, and a scan still finds what is a little under it.
     least = min(np.quantile(heights, 0.1), UNDERSIZED * heights.min())
     return Lookout(float(least), SLACK * float(heights.max()), region, own)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slidebox import Array, Detections, Floats, Indices, Planes, inner_kernel, kernel
+from slidebox import Array, Detections, Floats, Planes, inner_kernel, kernel
 from slidebox.boxes import centres
 from slidebox_plugins.scanners.sliding_box import Instant
 from slidebox_plugins.stages.crowds.background import MARGIN, foreground
@@ -59,12 +59,14 @@ class Crowd:
             [found.scores, found.scores / views, views, shares, shares]
         ).T
         self._tables = list[Floats]()
-        self._maps, self._zooms, self._covered = [], [], []
-        for picture, background in zip(instant.pictures, backgrounds, strict=False):
+        self._maps, self._on_maps, self._covered = [], [], []
+        for view, (picture, background) in enumerate(
+            zip(instant.pictures, backgrounds, strict=False)
+        ):
             self._maps.append(foreground(picture, background))
             self._covered.append(np.zeros(background.shape[1:], np.bool_))
             zoom = background.shape[2] / picture.width, background.shape[1] / picture.height
-            self._zooms.append(np.array(zoom * 2, np.float32))
+            self._on_maps.append(self._shapes[:, view] * np.array(zoom * 2, np.float32))
         if backgrounds:
             self._measure_foreground()
 
@@ -90,22 +92,18 @@ class Crowd:
             self.open,
             self.evidence,
         )
-        if not self._maps:
-            return
-        chosen = np.flatnonzero(self.open)
-        for view in np.flatnonzero(self._shares[index]).tolist():
-            shape = self._shapes[index, view] * self._zooms[view]
-            _cover(self._maps[view], self._covered[view], shape)
-            _sum_up(self._maps[view], self._tables[view])
-            self._left[chosen, view] = self._means(view, chosen, np.array([BODY]))[:, 0]
-        self.evidence[:, -2], self.evidence[:, -1] = self._left.sum(axis=1), self._left.max(axis=1)
+        for view in np.flatnonzero(self._shares[index]) if self._maps else ():
+            values, table, shapes = self._maps[view], self._tables[view], self._on_maps[view]
+            _cover(values, self._covered[view], shapes[index])
+            _sum_up(values, table)
+            _measure_left(table, shapes, self.open, int(view), self._left, self.evidence)
 
     def _measure_foreground(self) -> None:
         for values in self._maps:
             self._tables.append(np.zeros(np.add(values.shape, 1), np.float32))
             _sum_up(values, self._tables[-1])
-        every, weights = np.arange(len(self.open)), self._shares
-        parts = np.stack([self._means(v, every, PARTS) for v in range(len(self._maps))], axis=1)
+        views, weights = zip(self._tables, self._on_maps, strict=True), self._shares
+        parts = np.stack([_part_means(table, shapes, PARTS) for table, shapes in views], axis=1)
         self._left = parts[..., :3].mean(axis=2)
         self.evidence[:, WITHOUT_BACKGROUND:] = np.column_stack(
             [
@@ -114,11 +112,6 @@ class Crowd:
                 self._left.sum(axis=1),
                 self._left.max(axis=1),
             ]
-        )
-
-    def _means(self, view: int, chosen: Indices, parts: Array) -> Floats:
-        return _part_means(
-            self._tables[view], self._shapes[chosen, view] * self._zooms[view], parts
         )
 
 
@@ -197,8 +190,28 @@ def _part_means(table: Floats, shapes: Floats, parts: Array) -> Floats:
     means = np.zeros((len(shapes), len(parts)), np.float32)
     for index in range(len(shapes)):
         for part in range(len(parts)):
-            x1, x2 = _span(shapes[index], 0, parts[part, 0], parts[part, 2], table.shape[1] - 1)
-            y1, y2 = _span(shapes[index], 1, parts[part, 1], parts[part, 3], len(table) - 1)
-            total = table[y2, x2] - table[y1, x2] - table[y2, x1] + table[y1, x1]
-            means[index, part] = total / max((x2 - x1) * (y2 - y1), 1)
+            sides = parts[part, 0], parts[part, 1], parts[part, 2], parts[part, 3]
+            means[index, part] = _mean(table, shapes, index, sides)
     return means
+
+
+@kernel
+def _measure_left(
+    table: Floats, shapes: Floats, is_open: Array, view: int, left: Floats, evidence: Array
+) -> None:
+    """Update the unexplained foreground in one view, and its sum and maximum over all."""
+    for index in range(len(shapes)):
+        if is_open[index]:
+            left[index, view] = _mean(table, shapes, index, BODY)
+            total = most = 0.0
+            for each in range(left.shape[1]):
+                total, most = total + left[index, each], max(most, left[index, each])
+            evidence[index, -2], evidence[index, -1] = total, most
+
+
+@inner_kernel
+def _mean(table: Floats, shapes: Floats, index: int, part: tuple[float, ...]) -> float:
+    x1, x2 = _span(shapes[index], 0, part[0], part[2], table.shape[1] - 1)
+    y1, y2 = _span(shapes[index], 1, part[1], part[3], len(table) - 1)
+    total = table[y2, x2] - table[y1, x2] - table[y2, x1] + table[y1, x1]
+    return float(total / max((x2 - x1) * (y2 - y1), 1))
