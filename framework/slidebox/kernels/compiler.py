@@ -5,6 +5,8 @@ from functools import cache
 from typing import Any
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, register_jitable
 
@@ -57,8 +59,30 @@ def _callee(function: Callable[..., Any]) -> Any:
     return numba.njit(function, no_cpython_wrapper=True, **OPTIONS)
 
 
+class _InlinedLibrary(JITCodeLibrary):  # type: ignore[misc]  # Numba has no types
+    """Numba would optimise an inner kernel, and make machine code, again at each depth of calls.
+
+    Once is enough, as part of the kernel that it ends in.
+    """
+
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if b"alwaysinline" in b" ".join(function.attributes) and not function.is_declaration:
+                function.linkage = "available_externally"  # to inline, and never to emit
+
+
+class _InnerCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _InlinedLibrary(self.state.targetctx.codegen(), "inner kernel")
+        return super().define_pipelines()
+
+
 def inner_kernel_type(function: Callable[..., Any]) -> Any:
-    return _registered(register_jitable(_nrt=False, forceinline=True, **OPTIONS)(function))
+    options = {"_nrt": False, "forceinline": True, "pipeline_class": _InnerCompiler}
+    return _registered(register_jitable(**options, **OPTIONS)(function))
 
 
 def operation_type(function: Callable[..., Any]) -> Any:
