@@ -107,35 +107,35 @@ class Fhog(SquareCells):
 
 
 @kernel
-def _block_scales(signed: Floats, columns: int) -> Floats:
-    """One over the gradient energy's root, for the 2x2 block that starts at each cell."""
+def _block_norms(signed: Floats, columns: int, clip: float) -> tuple[Floats, Floats]:
+    """For the 2x2 block that starts at each cell: where it clips values, and its scale, halved."""
     bins, count = len(signed) // 2, signed.shape[1]
     energy = np.zeros(count + columns + 2, np.float32)
     for bin_ in range(bins):
         one_way, other_way = signed[bin_], signed[bin_ + bins]
         for i in range(count):
-            energy[i] += (one_way[i] + other_way[i]) ** 2
-    scales, below = np.empty(count + 1, np.float32), energy[columns:]
+            both = one_way[i] + other_way[i]
+            energy[i] += both * both
+    limits, scales = np.empty(count + 1, np.float32), np.empty(count + 1, np.float32)
+    below = energy[columns:]
     for i in range(len(scales)):
         total = energy[i] + energy[i + 1] + below[i] + below[i + 1]
-        scales[i] = np.float32(1) / np.sqrt(total + np.float32(LEAST_ENERGY))
-    return scales
+        norm = np.sqrt(total + np.float32(LEAST_ENERGY))
+        limits[i], scales[i] = np.float32(clip) * norm, np.float32(0.5) / norm
+    return limits, scales
 
 
 @inner_kernel
-def _clipped(value: Lanes, scales: Four, clip: float) -> Four:
-    first, second, third, fourth = (
-        value * scales[0],
-        value * scales[1],
-        value * scales[2],
-        value * scales[3],
-    )
-    return (
-        lanes.where(first < clip, first, clip),
-        lanes.where(second < clip, second, clip),
-        lanes.where(third < clip, third, clip),
-        lanes.where(fourth < clip, fourth, clip),
-    )
+def _around(blocks: Floats, at: int, columns: int) -> Four:
+    above = lanes.load(blocks, at), lanes.load(blocks, at + 1)
+    below = lanes.load(blocks, at + columns), lanes.load(blocks, at + columns + 1)
+    return above[0], above[1], below[0], below[1]
+
+
+@inner_kernel
+def _clipped(value: Lanes, limits: Four) -> Four:
+    first, second = lanes.minimum(value, limits[0]), lanes.minimum(value, limits[1])
+    return first, second, lanes.minimum(value, limits[2]), lanes.minimum(value, limits[3])
 
 
 @inner_kernel
@@ -144,8 +144,8 @@ def _add(first: Four, second: Four) -> Four:
 
 
 @inner_kernel
-def _half_sum(four: Four) -> Lanes:
-    return 0.5 * (four[0] + four[1] + four[2] + four[3])
+def _dot(first: Four, second: Four) -> Lanes:
+    return first[0] * second[0] + first[1] * second[1] + first[2] * second[2] + first[3] * second[3]
 
 
 @kernel
@@ -158,23 +158,24 @@ def _normalised(histograms: Floats, clip: float) -> Floats:
         for bin_, row, column in np.ndindex(narrow.shape):
             histograms[bin_, row, column] = narrow[bin_, row, column]
     bins, plane, count = signed_bins // 2, rows * columns, (rows - 2) * columns
-    blocks = _block_scales(histograms.reshape(signed_bins, -1), columns)
+    limit_of, scale_of = _block_norms(histograms.reshape(signed_bins, -1), columns, clip)
     out = np.empty((3 * bins + 4, rows - 2, columns), np.float32)
     for start in range(0, count, lanes.COUNT):
         at, zero = min(start, count - lanes.COUNT), lanes.full(0)
         # Each cell is normalised by each of the four blocks that hold it.
-        above = lanes.load(blocks, at), lanes.load(blocks, at + 1)
-        below = lanes.load(blocks, at + columns), lanes.load(blocks, at + columns + 1)
-        scales, energies = (above[0], above[1], below[0], below[1]), (zero, zero, zero, zero)
+        limits, scales = _around(limit_of, at, columns), _around(scale_of, at, columns)
+        cell, energies = at + columns + 1, (zero, zero, zero, zero)
+        for bin_ in range(signed_bins):
+            clipped = _clipped(lanes.load(histograms, bin_ * plane + cell), limits)
+            lanes.store(out, bin_ * count + at, _dot(clipped, scales))
+            energies = _add(energies, clipped)
         for bin_ in range(bins):
-            one_way = lanes.load(histograms, bin_ * plane + at + columns + 1)
-            other_way = lanes.load(histograms, (bin_ + bins) * plane + at + columns + 1)
-            first, second = _clipped(one_way, scales, clip), _clipped(other_way, scales, clip)
-            either = _clipped(one_way + other_way, scales, clip)
-            lanes.store(out, bin_ * count + at, _half_sum(first))
-            lanes.store(out, (bins + bin_) * count + at, _half_sum(second))
-            lanes.store(out, (signed_bins + bin_) * count + at, _half_sum(either))
-            energies = _add(energies, _add(first, second))
-        for corner, energy in enumerate(energies):
-            lanes.store(out, (3 * bins + corner) * count + at, energy * (1 / np.sqrt(signed_bins)))
+            either = lanes.load(histograms, bin_ * plane + cell)
+            either += lanes.load(histograms, (bin_ + bins) * plane + cell)
+            lanes.store(
+                out, (signed_bins + bin_) * count + at, _dot(_clipped(either, limits), scales)
+            )
+        for corner in range(4):
+            texture = energies[corner] * scales[corner] * (2 / np.sqrt(signed_bins))
+            lanes.store(out, (3 * bins + corner) * count + at, texture)
     return out

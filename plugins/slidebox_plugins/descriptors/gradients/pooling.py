@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
-from slidebox.kernels import Lanes, scratch, weighted_sum
+from slidebox.kernels import scratch, weighted_sum
 from slidebox_plugins.descriptors.gradients.votes import (
     ROWS,
     Voting,
@@ -33,7 +33,16 @@ class Pooling(NamedTuple):
 
 AT_ONCE = 3
 """So many rows of cells take their votes in one pass. The usual HOG has no more near a row."""
-Rows = tuple[Lanes, Lanes, Lanes, Lanes]
+
+
+class Targets(NamedTuple):
+    """The rows of cells that the present rows of pixels vote for."""
+
+    starts: Indices
+    keeps: Indices
+    """A mask on the index of the sum so far. Zero reads zeros, so that no sum is ever cleared."""
+    shares: Floats
+    """(target, row, lane)"""
 
 
 @kernel
@@ -51,10 +60,11 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     work = workspace_for(image, voting, stride)
     run = voting.bins * work.pitch
     ring, size = -(-(side + ROWS - math.gcd(ROWS, stride)) // stride), stride * run
-    # (row of blocks in a ring, cell row, phase, step, column)
-    sums = scratch(ring * cells * size + 4 * lanes.COUNT + side)
-    targets, shares = np.empty(ring * cells, np.int64), scratch(ring * cells * ROWS * lanes.COUNT)
-    offsets, weights = np.empty(side, np.int64), np.empty(side, np.float32)
+    # A vector of zeros, then (row of blocks in a ring, cell row, phase, step, column).
+    sums = scratch(lanes.COUNT + ring * cells * size + 4 * lanes.COUNT + side)
+    targets, keeps = np.empty(ring * cells, np.int64), np.empty(ring * cells, np.int64)
+    shares = scratch(ring * cells * ROWS * lanes.COUNT)
+    offsets, factors = np.empty(side, np.int64), np.empty(side, np.float32)
     pooled, done = scratch(max(run, 4 * lanes.COUNT)), 0
 
     for top in range(0, (rows - 1) * stride + side, ROWS):
@@ -63,24 +73,32 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
         count = 0
         for row in range(done, min((top + ROWS - 1) // stride + 1, rows)):
             for cell in range(cells):
-                targets[count] = (row % ring * cells + cell) * size
-                count += _spread(pooling.weights[cell], top - row * stride, shares, count)
+                weights, y = pooling.weights[cell], top - row * stride
+                targets[count] = lanes.COUNT + (row % ring * cells + cell) * size
+                keeps[count] = -1 if _any_before(weights, y) else 0
+                count += _spread(weights, y, shares, count)
         for first in range(0, count, AT_ONCE):
-            own = targets[first : min(first + AT_ONCE, count)]
-            _pool_down(work, voting.bins, own, shares[first * ROWS * lanes.COUNT :], sums)
+            own = Targets(targets[first:], keeps[first:], shares[first * ROWS * lanes.COUNT :])
+            _pool_down(work, voting.bins, own, count - first, sums)
 
         while done < rows and done * stride + side <= top + ROWS:
-            start = done % ring * cells * size
+            start = lanes.COUNT + done % ring * cells * size
             for across in range(cells):
-                taps = _taps(pooling.weights[across], stride, run, offsets, weights)
+                taps = _taps(pooling.weights[across], stride, run, offsets, factors)
                 for down in range(cells):
-                    weighted_sum(sums, start + down * size, offsets, weights[:taps], pooled)
+                    weighted_sum(sums, start + down * size, offsets, factors[:taps], pooled)
                     store_votes(pooled, work.pitch, voting.bins, out, down * cells + across, done)
-            finished = sums[start : start + cells * size]
-            for i in range(len(finished)):
-                finished[i] = 0
             done += 1
     return out
+
+
+@inner_kernel
+def _any_before(weights: Floats, end: int) -> bool:
+    """Whether a cell has had any votes, when its block has had so many rows."""
+    found = False
+    for row in range(min(end, len(weights))):
+        found |= weights[row] != 0
+    return found
 
 
 @inner_kernel
@@ -95,40 +113,37 @@ def _spread(weights: Floats, first: int, shares: Floats, target: int) -> bool:
 
 
 @inner_kernel
-def _pool_down(work: Workspace, bins: int, targets: Indices, shares: Floats, sums: Floats) -> None:
+def _pool_down(work: Workspace, bins: int, targets: Targets, count: int, sums: Floats) -> None:
     """A loop for each number of targets, so that none has a branch."""
-    if len(targets) == 3:
-        _add_steps(work, bins, (targets[0], targets[1], targets[2]), shares, sums)
-    elif len(targets) == 2:
-        _add_steps(work, bins, (targets[0], targets[1]), shares, sums)
+    if count >= AT_ONCE:
+        _add_steps(work, bins, targets, AT_ONCE, sums)
+    elif count == 2:
+        _add_steps(work, bins, targets, 2, sums)
     else:
-        _add_steps(work, bins, (targets[0],), shares, sums)
+        _add_steps(work, bins, targets, 1, sums)
 
 
 @inner_kernel
-def _add_steps(
-    work: Workspace, bins: int, targets: tuple[int, ...], shares: Floats, sums: Floats
-) -> None:
+def _add_steps(work: Workspace, bins: int, targets: Targets, count: int, sums: Floats) -> None:
     """Four rows of pixels stay in the registers while their steps are added to each target."""
     pitch, length = work.pitch, work.stride * work.pitch
+    # As values, or they would be read again after each store.
+    starts = targets.starts[0], targets.starts[count // 2], targets.starts[count - 1]
+    keeps = targets.keeps[0], targets.keeps[count // 2], targets.keeps[count - 1]
     for phase in range(work.stride):
         for column in range(0, pitch, lanes.COUNT):
             x, at = phase * pitch + column, phase * bins * pitch + column
             a, b = first_step(work, x, bins), first_step(work, x + length, bins)
             c, d = first_step(work, x + 2 * length, bins), first_step(work, x + 3 * length, bins)
             for _ in range(bins):
-                for index in range(len(targets)):
-                    _add_rows((a[0], b[0], c[0], d[0]), shares, index, sums, targets[index] + at)
+                for index in range(count):
+                    total = lanes.load(sums, starts[index] + at & keeps[index])
+                    for row in range(ROWS):
+                        share = lanes.load(targets.shares, (index * ROWS + row) * lanes.COUNT)
+                        total += (a[0], b[0], c[0], d[0])[row] * share
+                    lanes.store(sums, starts[index] + at, total)
                 a, b, c, d = next_step(a), next_step(b), next_step(c), next_step(d)
                 at += pitch
-
-
-@inner_kernel
-def _add_rows(rows: Rows, shares: Floats, target: int, sums: Floats, at: int) -> None:
-    total = lanes.load(sums, at)
-    for row in range(ROWS):
-        total += rows[row] * lanes.load(shares, (target * ROWS + row) * lanes.COUNT)
-    lanes.store(sums, at, total)
 
 
 @inner_kernel

@@ -148,7 +148,7 @@ def _gradient(work: Workspace, at: int, y: int, voting: Voting) -> tuple[Lanes, 
 
 @inner_kernel
 def _strongest_gradients(
-    channels: int, y: int, voting: Voting, work: Workspace, tangents: Floats, strengths: Floats
+    channels: int, y: int, voting: Voting, work: Workspace, tangents: Floats, energies: Floats
 ) -> None:
     """Each pixel's gradient, from the channel where it is largest.
 
@@ -168,7 +168,7 @@ def _strongest_gradients(
         diagonal = lanes.times_sign(0.25 - lanes.times_sign(0.125, best_dx), best_dy)
         lanes.store(tangents, x, lanes.times_sign(lanes.times_sign(tangent, best_dx), best_dy))
         lanes.store(work.diagonals, x, diagonal)
-        lanes.store(strengths, x, lanes.sqrt(best_energy))
+        lanes.store(energies, x, best_energy)
 
 
 @inner_kernel
@@ -191,7 +191,7 @@ def bin_scale(voting: Voting) -> tuple[float, float]:
 
 @inner_kernel
 def _to_bins(voting: Voting, diagonals: Floats, positions: Floats, strengths: Floats) -> None:
-    """In place, from the tangents. In one loop with those, each step would wait for the last."""
+    """In place, from tangents and energies. The root is taken here, where the divider is idle."""
     periods, gain = 1 if voting.signed else 2, voting.along_x[-1][2]
     # A negative gain turns the gradient round.
     origin = bin_scale(voting)[1] / voting.bins - (gain < 0) * periods / 2
@@ -199,6 +199,7 @@ def _to_bins(voting: Voting, diagonals: Floats, positions: Floats, strengths: Fl
         turns = lanes.load(diagonals, x) + _arctangent(lanes.load(positions, x))
         place = turns * periods - origin
         lanes.store(positions, x, (place - lanes.floor(place)) * voting.bins)
+        lanes.store(strengths, x, lanes.sqrt(lanes.load(strengths, x)))
     if voting.interpolate and voting.power == 1 and gain == 1:
         return
     for x in range(0, len(positions), lanes.COUNT):
