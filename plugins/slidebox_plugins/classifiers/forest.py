@@ -186,21 +186,24 @@ def _walk(trees: Trees, window: int, first: int, leaves: int, total: float) -> f
 
 
 @inner_kernel
-def _cascade(trees: Trees, window: int, leaves: int, sums: Floats) -> None:
-    """Add the trees to `sums`, a vector of windows. Those that are given up are minus infinity.
+def _cascade(trees: Trees, window: int, leaves: int, left: int, sums: Floats) -> int:
+    """Score a vector of windows into `sums`. `left` and the result have a bit for each one alive.
 
     The last one left goes on alone, which is quicker. Near an object, it has far to go.
     """
-    total, tree = lanes.load(sums, 0), 0
-    while tree < len(trees.bars) and lanes.count(total > -np.inf) > 1:
+    total, tree = lanes.full(0), 0
+    while tree < len(trees.bars) and left & left - 1:
         total += _blended(trees, window, tree, leaves)
-        total = lanes.where(total < trees.bars[np.uint64(tree)], -np.inf, total)
+        left &= ~lanes.bits(total < trees.bars[np.uint64(tree)])
         tree += 1
     lanes.store(sums, 0, total)
+    if not left or tree == len(trees.bars):
+        return left
     last = 0
-    for lane in range(lanes.COUNT):
-        last = lane if sums[lane] > -np.inf else last
+    for lane in range(1, lanes.COUNT):
+        last += left >= 1 << lane
     sums[last] = _walk(trees, window + last, tree, leaves, sums[last])
+    return left if sums[last] > -np.inf else 0
 
 
 @kernel
@@ -213,27 +216,27 @@ def _score(
     for other in table.pitches:
         alike &= other == pitch
     scores, sums = np.empty(len(windows), np.float32), np.empty(lanes.COUNT, np.float32)
-    index, addressed = 0, -1
+    index, row, width = 0, -1, min(lanes.COUNT, table.columns)
     while index < len(windows):
-        row, column = divmod(windows[index], table.columns)
-        if row != addressed and (addressed < 0 or not alike):
-            for split in range(len(splits)):
-                further = table.pitches[splits[split]] - pitch
-                trees.offsets[split] = table.offsets[splits[split]] + row * further
-            addressed = row
+        if not 0 <= windows[index] - row * table.columns < table.columns:
+            row = windows[index] // table.columns
+            for split in range(len(splits) if index == 0 or not alike else 0):
+                feature = np.uint64(splits[split])
+                further = table.pitches[feature] - pitch
+                trees.offsets[split] = table.offsets[feature] + row * further
         # The last vector of a row overlaps the one before.
-        start = max(min(column, table.columns - lanes.COUNT), 0)
-        first, end = row * table.columns + start, index
-        lanes.store(sums, 0, lanes.full(-np.inf))
-        while end < len(windows) and 0 <= windows[end] - first < min(lanes.COUNT, table.columns):
-            sums[windows[end] - first] = 0
+        start = min(windows[index] - row * table.columns, table.columns - width)
+        first, end, left = row * table.columns + start, index, 0
+        while end < len(windows) and 0 <= windows[end] - first < width:
+            left |= 1 << windows[end] - first
+            scores[end] = bars[-1] - 1
             end += 1
         if leaves == 8:  # the usual depth as a constant, which unrolls the walk
-            _cascade(trees, row * pitch + start, 8, sums)
+            left = _cascade(trees, row * pitch + start, 8, left, sums)
         else:
-            _cascade(trees, row * pitch + start, leaves, sums)
-        for done in range(index, end):
-            total = sums[windows[done] - first]
-            scores[done] = total if total > -np.inf else bars[-1] - 1
+            left = _cascade(trees, row * pitch + start, leaves, left, sums)
+        for done in range(index, end if left else index):
+            if left >> windows[done] - first & 1:
+                scores[done] = sums[windows[done] - first]
         index = end
     return scores

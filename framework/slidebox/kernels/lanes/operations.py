@@ -249,12 +249,11 @@ def any_of(_: Any, mask: Any) -> Any:
 
 
 @operation
-def count(_: Any, mask: Any) -> Any:
-    """In how many lanes a comparison holds."""
+def bits(_: Any, mask: Any) -> Any:
+    """A comparison as an integer, with a bit for each lane and the first lane lowest."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        bits = builder.bitcast(values[0], ir.IntType(COUNT))
-        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+        return builder.zext(builder.bitcast(values[0], ir.IntType(COUNT)), ir.IntType(64))
 
     return types.int64(MASK), generate
 
