@@ -40,7 +40,8 @@ def traced_normalised(images: Array, colour: bool) -> Floats:
     planes = [(grey[inner] - mean) / np.sqrt(energy - mean * mean + noise * noise)]
     for other in (red, blue) if colour else ():
         planes.append((other - green)[inner] * (COLOUR_GAIN / (mean + DARK)))
-    return np.clip(np.concatenate(planes, axis=1), -LIMIT, LIMIT)
+    clipped: Floats = np.clip(np.concatenate(planes, axis=1), -LIMIT, LIMIT)
+    return clipped
 
 
 @kernel

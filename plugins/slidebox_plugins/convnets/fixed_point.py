@@ -56,8 +56,11 @@ def add_pair(_: Any, sums: Any, weights: Any, start: Any, values: Any, at: Any) 
             wide = ir.VectorType(_SUMS.element, left.type.count)
             return builder.mul(builder.sext(left, wide), builder.sext(right, wide))
 
-        total, pairs = given[0], lanes.read(context, builder, weights, *given[1:3], 2 * BLOCK)
-        pair = lanes.read(context, builder, values, *given[3:], 2)
+        total, pairs = (
+            given[0],
+            lanes.read(context, builder, weights, given[1], given[2], 2 * BLOCK),
+        )
+        pair = lanes.read(context, builder, values, given[3], given[4], 2)
         if _ADDS_NEIGHBOURS:
             repeated = lanes.spread(builder, builder.bitcast(pair, _SUMS.element), BLOCK)
             both = product(pairs, builder.bitcast(repeated, pairs.type))
@@ -85,7 +88,9 @@ def store_sums(_: Any, out: Any, at: Any, sums: Any, scaling: Any) -> Any:
         )
         values = builder.fmul(builder.sitofp(given[2], _FLOATS), scales, flags=["contract"])
         values = builder.fadd(values, biases, flags=["contract"])
-        lanes.write(context, builder, out, *given[:2], _rounded(builder, values, least, most))
+        lanes.write(
+            context, builder, out, given[0], given[1], _rounded(builder, values, least, most)
+        )
 
     return types.void(out, types.int64, sums, scaling), generate
 
@@ -98,7 +103,7 @@ def store_lanes(_: Any, out: Any, at: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
         unit, least, most = map(values.llvm, map(float, (UNIT, -UNIT * LIMIT, UNIT * LIMIT)))
         whole = _rounded(builder, builder.fmul(given[2], unit), least, most)
-        lanes.write(context, builder, out, *given[:2], whole)
+        lanes.write(context, builder, out, given[0], given[1], whole)
 
     return types.void(out, types.int64, values), generate
 
