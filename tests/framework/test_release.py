@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import sklearn
 
 import slidebox
 
@@ -26,8 +25,6 @@ def assert_same(found, records):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_stored_model_finds_what_it_did_also_when_saved_again(name, tmp_path):
-    if name == "scikit-learn" and tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10):
-        pytest.skip("From 1.10, scikit-learn reads no trees of earlier versions.")
     image = sorted(STORED.glob("view-*")) if name == "multi-view" else STORED / "scene.png"
     stored, expected = slidebox.load(STORED / f"{name}.slidebox"), EXPECTED[name]
     stored.save(tmp_path / "again.slidebox")
