@@ -162,8 +162,9 @@ def onnx(case: Case[Descriptor]) -> None:
         if traced := run_traced(rows, _planes(image)[None].astype(np.float32)):
             wanted = _matrix(case, image, lattice)
             require(traced[0].shape == wanted.shape, f"The graph's rows are {traced[0].shape}.")
-            # A tie between two gradients or two bins may fall either way.
-            error = np.linalg.norm(traced[0] - wanted) / (np.linalg.norm(wanted) + 1e-3)
+            # A tie between two gradients or two bins may fall either way. Fixed point rounds by
+            # the same amount whatever the value, and a lone feature may be close to 0.
+            error = np.linalg.norm(traced[0] - wanted) / max(float(np.linalg.norm(wanted)), 0.5)
             require(error < 0.02, f"The graph's features are {error:.1%} from Python's.")
 
 
