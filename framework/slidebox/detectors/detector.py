@@ -1,5 +1,6 @@
 """What every trained model can do."""
 
+import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -146,6 +147,12 @@ class Detector(ABC):
     @abstractmethod
     def only(self, label: str) -> "Detector":
         """The same, for one of its classes."""
+
+    def _threshold_or_own(self, threshold: float | None) -> float:
+        threshold = self.threshold if threshold is None else threshold
+        if math.isnan(threshold):
+            raise SlideboxError("The threshold must be a number, not NaN.")
+        return threshold
 
     def _require_class(self, label: str) -> None:
         if label not in self.labels:

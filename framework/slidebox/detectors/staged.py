@@ -1,6 +1,5 @@
 """A scan, followed by stages."""
 
-import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -236,9 +235,7 @@ class StagedDetector(Detector):
 
     def raw_threshold(self, threshold: float | None) -> float:
         """The threshold, as a raw score."""
-        threshold = self.threshold if threshold is None else threshold
-        if math.isnan(threshold):
-            raise SlideboxError("The threshold must be a number, not NaN.")
+        threshold = self._threshold_or_own(threshold)
         return self.platt.score(threshold) if self.platt else threshold
 
     def scan_cut(self, least: float) -> float:

@@ -86,8 +86,7 @@ class LiftedDetector(Detector):
     ) -> Detections:
         if min_size or max_size:
             raise SlideboxError("A lifted model has one size, so it takes no min_size or max_size.")
-        if (threshold := self.threshold if threshold is None else threshold) != threshold:
-            raise SlideboxError("The threshold must be a number, not NaN.")
+        threshold = self._threshold_or_own(threshold)
         ranged = each_frame(image, lambda frame: with_range(frame, self.pixel_range))
         found = self.locate(*read_views(ranged, self.rig), threads).ranked()
         return found[found.scores >= threshold]
