@@ -56,10 +56,8 @@ def add_pair(_: Any, sums: Any, weights: Any, start: Any, values: Any, at: Any) 
             wide = ir.VectorType(_SUMS.element, left.type.count)
             return builder.mul(builder.sext(left, wide), builder.sext(right, wide))
 
-        total, pairs = (
-            given[0],
-            lanes.read(context, builder, weights, given[1], given[2], 2 * BLOCK),
-        )
+        total = given[0]
+        pairs = lanes.read(context, builder, weights, given[1], given[2], 2 * BLOCK)
         pair = lanes.read(context, builder, values, given[3], given[4], 2)
         if _ADDS_NEIGHBOURS:
             repeated = lanes.spread(builder, builder.bitcast(pair, _SUMS.element), BLOCK)
