@@ -23,7 +23,6 @@ KINDS = slidebox.Descriptor, slidebox.Reducer, slidebox.Classifier, slidebox.Sup
 ONLY_IF_NAMED = {
     "convnet",  # needs PyTorch
     "network",  # downloads its weights
-    "pixels",  # a baseline that no linear classifier does well on
     "viola-jones",  # is imported, not trained
 }
 

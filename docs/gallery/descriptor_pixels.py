@@ -2,8 +2,9 @@
 Descriptor: plain pixels
 ========================
 
-`pixels` gives the grey values themselves, by default with each window brought to one brightness and
-contrast. It is a baseline, and the input of classifiers that compute their own features.
+`pixels` gives the grey values themselves. By default it evens out their brightness and contrast,
+and adds the steps between neighbours, which are drawn on the right. It is a baseline, and the input
+of classifiers that compute their own features.
 """
 
 from plots import show_features

@@ -17,5 +17,6 @@ stage = {
     "classifier": "rbf-svm",
     "negatives": "survivors",
 }
-spec = slidebox.load_spec(QUICK, {"descriptor": "pixels", "scanner.stride": 3, "stages": [stage]})
+pixels = {"name": "pixels", "normalise": True}
+spec = slidebox.load_spec(QUICK, {"descriptor": pixels, "scanner.stride": 3, "stages": [stage]})
 show_stages(slidebox.fit(spec, signs(20), "sign").detector, new_scene())

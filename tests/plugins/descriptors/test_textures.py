@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter
 from skimage.feature import haar_like_feature, local_binary_pattern
 from skimage.transform import integral_image
 
@@ -117,6 +118,17 @@ def test_a_drawing_is_bright_where_the_image_has_edges(kind):
 
 def test_pixels_are_the_same_in_any_light():
     image = np.random.default_rng(0).integers(120, size=(128, 64), dtype=np.uint8)
-    dim, bright = (one_window("pixels", planes_of(each))[1] for each in (image, 2 * image + 9))
+    table = {"name": "pixels", "normalise": True}
+    dim, bright = (one_window(table, planes_of(each))[1] for each in (image, 2 * image + 9))
     np.testing.assert_allclose(dim, bright, atol=0.03)
     np.testing.assert_allclose(bright, (image.ravel() - image.mean()) / image.std(), atol=0.01)
+
+
+def test_pixels_by_default_are_local_contrast_and_its_steps():
+    image = photo(64 + 18, 128 + 18)[..., 1]
+    detail = image / 255 - uniform_filter(image / 255, 9)
+    evened = (detail / np.sqrt(uniform_filter(detail**2, 9) + 0.01**2))[9:, 9:]
+    planes = evened, np.abs(np.diff(evened, axis=1)), np.abs(np.diff(evened, axis=0))
+    means = [plane[:128, :64].reshape(64, 2, 32, 2).mean(axis=(1, 3)) for plane in planes]
+    _, ours = one_window("pixels", planes_of(image))
+    np.testing.assert_allclose(ours, np.dstack(means).ravel(), atol=1e-3)
