@@ -10,6 +10,7 @@ from .core.learner import Learner as Learner
 from .core.patches import describe_patches as describe_patches
 from .core.patches import window_places as window_places
 from .core.platt import PlattScaling as PlattScaling
+from .core.reducer import JoinedScorer as JoinedScorer
 from .core.reducer import fit_scorer as fit_scorer
 from .core.reducer import joined_scorer as joined_scorer
 from .core.reducer import restore_scorer as restore_scorer

@@ -30,7 +30,7 @@ class Projection(ABC):
 
     def then(self, scorer: Scorer) -> Scorer:
         """One scorer that reduces and then scores."""
-        return _Chain(self, scorer)
+        return _Chain(scorer, self)
 
 
 class Reducer(Component, ABC):
@@ -100,12 +100,13 @@ class AffineMap(Projection):
         return {"matrix": self.matrix, "offset": self.offset}
 
     def then(self, scorer: Scorer) -> Scorer:
-        return scorer.fold(self.matrix, self.offset) or _Chain(self, scorer)
+        return scorer.fold(self.matrix, self.offset) or _Chain(scorer, self)
 
 
 @frozen(eq=False)
-class _Chain(Scorer):
-    projection: Projection
+class JoinedScorer(Scorer, ABC):
+    """What `Projection.then` gives: `scorer`, with a way to it from rows that are not reduced."""
+
     scorer: Scorer
 
     @property
@@ -116,9 +117,14 @@ class _Chain(Scorer):
     def boundary(self) -> float:
         return self.scorer.boundary
 
+    def arrays(self) -> dict[str, Array]:
+        raise TypeError("A model keeps the projection and the scorer apart.")
+
+
+@frozen(eq=False)
+class _Chain(JoinedScorer):
+    projection: Projection
+
     def score(self, features: Features) -> Floats:
         reduced = (Rows(self.projection.apply(batch)) for batch in features.batches())
         return np.concatenate([self.scorer.score(batch) for batch in reduced])
-
-    def arrays(self) -> dict[str, Array]:
-        raise TypeError("A model keeps the projection and the scorer apart.")

@@ -90,5 +90,8 @@ class _Shifts(Scorer):
     def score(self, features: Features) -> Floats:
         return np.asarray(self.each(features).max(axis=0))
 
+    def fold(self, matrix: Floats, offset: Floats) -> Scorer | None:
+        return self.aligned.fold(matrix, offset) if self.views == 1 else None
+
     def arrays(self) -> dict[str, Array]:
         return {"views": np.array(self.views)} | in_folder(self.aligned.arrays(), "aligned")

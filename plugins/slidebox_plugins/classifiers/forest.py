@@ -9,6 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from slidebox import (
+    AffineMap,
     Array,
     Features,
     Floats,
@@ -24,9 +25,12 @@ from slidebox.components import Addressed, Subset, stored_array
 from slidebox.kernels import Lanes
 from slidebox.tracing import op
 from slidebox_plugins.classifiers.addressing import with_whole_vectors
+from slidebox_plugins.classifiers.screened import Screened
 
 MAX_DEPTH = 4
 FIRST_BAR = 0.15
+SCREENING_TREES = 32
+"""Behind a reducer, only the windows that pass so many trees get all its components."""
 FIRST_STAGE = 4
 """Trees that every window gets in an ONNX graph. Each later stage doubles the count so far."""
 
@@ -108,6 +112,17 @@ class Forest(Scorer):
 
     def arrays(self) -> dict[str, Array]:
         return {"features": self.features, "values": self.values}
+
+    def fold(self, matrix: Floats, offset: Floats) -> Scorer | None:
+        features = self.features[:SCREENING_TREES]
+        used, renumbered = np.unique(features, return_inverse=True)
+        if 2 * len(used) > self.width:
+            return None
+        renumbered = renumbered.reshape(features.shape).astype(np.uint32)
+        # Without a ramp, the bar is at its lowest, so these give up no window that all would keep.
+        first = Forest(renumbered, self.values[:SCREENING_TREES], self.reject, len(used))
+        few = AffineMap(np.ascontiguousarray(matrix[:, used]), offset[used])
+        return Screened(self, few, first, AffineMap(matrix, offset))
 
     def template(self) -> Floats:
         """For each feature, how much its last splits gain when it is high."""

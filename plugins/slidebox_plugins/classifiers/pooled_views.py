@@ -104,5 +104,8 @@ class _Pooled(Scorer):
         scores[0, ~present.any(axis=0)] = lowest
         return np.asarray(POOLS[self.pool](scores, axis=0), np.float32)
 
+    def fold(self, matrix: Floats, offset: Floats) -> Scorer | None:
+        return self.single.fold(matrix, offset) if self.views == 1 else None
+
     def arrays(self) -> dict[str, Array]:
         return self.kept

@@ -129,6 +129,12 @@ class _Layers(Scorer):
     def score(self, features: Features) -> Floats:
         return self.second.score(Rows(_view_scores(self.first, features, self.views)))
 
+    def fold(self, matrix: Floats, offset: Floats) -> Scorer | None:
+        if self.views > 1:
+            return None
+        first = [folded for each in self.first if (folded := each.fold(matrix, offset))]
+        return evolve(self, first=first) if len(first) == len(self.first) else None
+
     def arrays(self) -> dict[str, Array]:
         arrays = {"views": np.array(self.views), "count": np.array(len(self.first))}
         for index, scorer in enumerate(self.first):

@@ -12,6 +12,7 @@ from slidebox import (
     Floats,
     Projection,
     Reducer,
+    Scorer,
     SlideboxError,
     TrainingSet,
     hookimpl,
@@ -19,14 +20,17 @@ from slidebox import (
 )
 from slidebox_plugins.estimators.catalogue import blaming, build, fitted
 from slidebox_plugins.estimators.storage import from_arrays, to_arrays
+from slidebox_plugins.reducers.scaling import Scaling
+
+SCALERS = {"StandardScaler", "RobustScaler", "MinMaxScaler", "MaxAbsScaler"}
 
 
 @frozen(kw_only=True)
 class SklearnReducer(Reducer):
     """A scikit-learn transformer, by its class name.
 
-    It gets a copy of each window, so it scans much more slowly than pca and pls, which fold into
-    a linear classifier's filter.
+    StandardScaler, RobustScaler, MinMaxScaler and MaxAbsScaler fold into a linear classifier's
+    filter, as pca and pls do. Any other gets a copy of each window, and scans much more slowly.
     """
 
     name = "sklearn"
@@ -67,6 +71,11 @@ class EstimatorProjection(Projection):
 
     def arrays(self) -> dict[str, Array]:
         return self.stored
+
+    def then(self, scorer: Scorer) -> Scorer:
+        linear = type(self.model).__name__ in SCALERS and not getattr(self.model, "clip", False)
+        scaling = Scaling.of(self.model.transform, self.width, scorer) if linear else None
+        return scaling or super().then(scorer)
 
 
 def _transform(model: Any, rows: Array) -> Floats:

@@ -5,14 +5,21 @@ from scipy.stats import zscore
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
-from slidebox import LinearScorer, Rows, TrainingSet
+from slidebox import AffineMap, Classifier, LinearScorer, Rows, TrainingSet, structure
 from slidebox.components import fit_scorer, joined_scorer
+from slidebox_plugins.classifiers.boosted_trees import BoostedTrees
 from slidebox_plugins.classifiers.linear_svm import LinearSvm
 from slidebox_plugins.reducers.pca import Pca
 from slidebox_plugins.reducers.pls import Pls
+from slidebox_plugins.reducers.sklearn_reducer import SCALERS, SklearnReducer
 from toys import blobs
 
 EXAMPLES = blobs()
+
+
+class NeverCopied(Rows):
+    def rows(self, indices):
+        raise AssertionError("A filter copies no window.")
 
 
 def assert_equal_but_for_signs(ours, theirs):
@@ -82,3 +89,46 @@ def test_a_linear_classifier_folds_into_one_filter(reducer):
     np.testing.assert_allclose(
         folded.score(Rows(EXAMPLES.rows)), scorer.score(Rows(reduced)), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("name", ["best-shift", "pooled-views", "view-ensemble"])
+def test_a_classifier_of_views_folds_too(name):
+    projection, scorer = fit_scorer(Pca(components=5), structure(name, Classifier), EXAMPLES)
+    folded = projection.then(scorer)
+    expected = scorer.score(Rows(projection.apply(EXAMPLES.rows)))
+    np.testing.assert_allclose(folded.score(NeverCopied(EXAMPLES.rows)), expected, atol=1e-4)
+    assert (folded.floor, folded.boundary) == (scorer.floor, scorer.boundary)
+
+
+@pytest.mark.parametrize("estimator", sorted(SCALERS))
+def test_a_scaler_folds_into_a_filter(estimator):
+    projection, scorer = fit_scorer(SklearnReducer(estimator=estimator), LinearSvm(), EXAMPLES)
+    expected = scorer.score(Rows(projection.apply(EXAMPLES.rows)))
+    scores = projection.then(scorer).score(NeverCopied(EXAMPLES.rows))
+    np.testing.assert_allclose(scores, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "options", "spread"),
+    [("MinMaxScaler", {"clip": True}, 1), ("StandardScaler", {}, 1e-6)],
+    ids=["it clips", "nearly constant features"],
+)
+def test_a_scaler_that_no_filter_equals_is_not_folded(estimator, options, spread):
+    examples = evolve(EXAMPLES, rows=1 + spread * EXAMPLES.rows)
+    reducer = SklearnReducer(estimator=estimator, options=options)
+    projection, scorer = fit_scorer(reducer, LinearSvm(), examples)
+    rows = 1 + 2 * spread * EXAMPLES.rows
+    expected = scorer.score(Rows(projection.apply(rows)))
+    np.testing.assert_allclose(projection.then(scorer).score(Rows(rows)), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("ramp", [1, 50])
+def test_trees_behind_a_reducer_screen_windows_and_keep_their_scores(ramp):
+    values = np.random.default_rng(0).standard_normal((EXAMPLES.rows.shape[1] + 1, 300), np.float32)
+    onto = AffineMap(values[1:], values[0])
+    forest = BoostedTrees(trees=64, ramp=ramp).fit(EXAMPLES.reduced(onto.apply(EXAMPLES.rows)))
+    joined, rows = onto.then(forest), blobs(seed=1).rows
+    expected = forest.score(Rows(onto.apply(rows)))
+    assert joined.few.width < 100 and expected.min() < forest.floor < expected.max()
+    np.testing.assert_allclose(joined.score(Rows(rows)), expected, atol=1e-5)
+    assert not len(joined.score(Rows(rows[:0])))
