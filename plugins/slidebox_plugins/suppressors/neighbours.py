@@ -5,12 +5,15 @@ from typing import Any, Literal
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Boxes, Indices, Suppressor, inner_kernel, kernel, parameter
+from slidebox import Array, Boxes, Indices, Suppressor, best_first, inner_kernel, kernel, parameter
+from slidebox.boxes import centres
 from slidebox.components import Mask
 from slidebox_plugins.suppressors.box_tree import BoxTree, touching
 
 SHARPNESS = 5
 """With `weighted`, a box weighs exp(SHARPNESS x score)."""
+DIP = 1.0
+"""With `weighted`, two peaks stay apart if the scores between them are so far under both."""
 
 
 @frozen(kw_only=True)
@@ -26,7 +29,7 @@ class Neighbours(Suppressor):
     score: Literal["weighted", "best", "count"] = parameter(
         "weighted",
         "A group's score: its number of boxes or, otherwise, that of its best box. Unlike OpenCV, "
-        "weighted also lets no crowd of weak boxes move or drop a strong one.",
+        "weighted also lets no crowd of weak boxes move, join or drop strong ones.",
     )
     whole_pixels: bool = parameter(
         False, "Round corners and sizes before and after, as OpenCV does."
@@ -38,11 +41,11 @@ class Neighbours(Suppressor):
         half = boxes.shape[1] // 2
         places = self._rounded(np.hstack([boxes[:, :half], boxes[:, half:] - boxes[:, :half]]))
         boxes = _as_boxes(places)
-        groups = _chains(boxes, BoxTree.of(boxes), self.tolerance)
+        weighted = self.score == "weighted"
+        groups = _chains(boxes, scores, self.tolerance, DIP if weighted else np.inf)
         counts = np.bincount(groups)
         best = np.full(len(counts), -np.inf)
         np.maximum.at(best, groups, scores)
-        weighted = self.score == "weighted"
         weights = np.exp(SHARPNESS * (scores - best[groups])) if weighted else np.ones(len(boxes))
         totals = np.column_stack([np.bincount(groups, weights * column) for column in places.T])
         # In single precision, halves round as they do in OpenCV.
@@ -83,31 +86,52 @@ def _similar(first: Boxes, second: Boxes, tolerance: float) -> bool:
     return apart <= tolerance * size / half
 
 
+def _chains(boxes: Boxes, scores: Array, tolerance: float, dip: float) -> Indices:
+    """A number for each box, which it shares with all that a chain of similar boxes leads to.
+
+    A chain does not join two groups through a box that is over `dip` weaker than the best of both.
+    Groups are numbered in the order of their first boxes, as in OpenCV.
+    """
+    order = best_first(boxes, scores)
+    ranked, middles = boxes[order], centres(boxes[order])
+    tree = BoxTree.of(np.hstack([middles, middles]))
+    leaders = _leaders(ranked, scores[order].astype(np.float64), tree, tolerance, dip)
+    _, firsts, groups = np.unique(
+        leaders[np.argsort(order)], return_index=True, return_inverse=True
+    )
+    return np.argsort(np.argsort(firsts))[groups]
+
+
+@inner_kernel
+def _leader(leaders: Indices, box: int) -> int:
+    while leaders[box] != box:
+        leaders[box] = leaders[leaders[box]]  # which halves the next search
+        box = leaders[box]
+    return box
+
+
 @kernel
-def _chains(boxes: Boxes, tree: BoxTree, tolerance: float) -> Indices:
-    """A number for each box, which it shares with all that a chain of similar boxes leads to."""
+def _leaders(
+    boxes: Boxes, scores: Array, middles: BoxTree, tolerance: float, dip: float
+) -> Indices:
+    """For boxes that are best first, the best of each one's group."""
     count, half = len(boxes), boxes.shape[1] // 2
-    groups, waiting, near = np.full(count, -1), np.empty(count, np.int64), np.empty(count, np.int64)
-    group, reach = -1, np.empty(2 * half)
-    for first in range(count):
-        if groups[first] >= 0:
-            continue
-        group += 1
-        groups[first], waiting[0], left = group, first, 1
-        while left:
-            left -= 1
-            box, most = boxes[waiting[left]], 0.0
-            for axis in range(half):
-                most += tolerance * (box[half + axis] - box[axis]) / half
-            for axis in range(half):  # a similar box comes this near to the middle
-                middle = (box[axis] + box[half + axis]) / 2
-                spare = max(most - (middle - box[axis]), 0.0) + 1e-6
-                reach[axis], reach[half + axis] = middle - spare, middle + spare
-            for other in near[: touching(tree, reach, near)]:
-                if groups[other] < 0 and _similar(box, boxes[other], tolerance):
-                    groups[other], waiting[left] = group, other
-                    left += 1
-    return groups
+    leaders, near, reach = np.arange(count), np.empty(count, np.int64), np.empty(2 * half)
+    for own in range(count):
+        box, most = boxes[own], 1e-6
+        for axis in range(half):
+            most += tolerance * (box[half + axis] - box[axis]) / half
+        for axis in range(half):  # a similar box has its middle this near
+            middle = (box[axis] + box[half + axis]) / 2
+            reach[axis], reach[half + axis] = middle - most, middle + most
+        for other in near[: touching(middles, reach, near)]:
+            if other < own and _similar(box, boxes[other], tolerance):
+                first, second = _leader(leaders, own), _leader(leaders, other)
+                if not scores[max(first, second)] - scores[own] > dip:
+                    leaders[max(first, second)] = min(first, second)
+    for own in range(count):
+        leaders[own] = _leader(leaders, own)
+    return leaders
 
 
 @kernel

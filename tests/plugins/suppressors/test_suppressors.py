@@ -71,3 +71,11 @@ def test_weak_neighbours_neither_move_nor_drop_a_strong_box():
     boxes, scores = Neighbours().suppress(np.vstack([chain, around]), np.append(1, [-0.9] * 41))
     np.testing.assert_allclose(boxes[scores.argmax()], chain[0], atol=0.1)
     assert scores.max() == 1
+
+
+@pytest.mark.parametrize(("between", "expected"), [(-0.9, [1, 2]), (0.5, [2])])
+def test_weak_neighbours_do_not_join_two_strong_boxes(between, expected):
+    chain = np.array([0, 0, 40, 40.0]) + np.outer(np.arange(12), [5, 0, 5, 0])
+    scores = np.array([1, *[between] * 10, 2])
+    assert sorted(Neighbours().suppress(chain, scores)[1]) == expected
+    assert Neighbours(score="count").suppress(chain, scores)[1].tolist() == [12]
