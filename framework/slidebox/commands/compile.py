@@ -10,7 +10,6 @@ from attrs import evolve
 from PIL import Image
 
 from slidebox.detectors.detector import Detector
-from slidebox.detectors.ensemble import Ensemble
 from slidebox.detectors.loading import as_detector, bundled_models
 from slidebox.kernels.cache import files_in_use
 from slidebox.support.arrays import Array
@@ -61,8 +60,7 @@ def compile_kernels(models: Model | Iterable[Model] = (), turn: bool = False) ->
 def _search(detector: Detector, form: tuple[str, bool]) -> None:
     """As a user would, and then with every window of a small image as a hit."""
     detector.detect(_blots((640, 480), *form))
-    members = detector.members if isinstance(detector, Ensemble) else [detector.single()]
-    for member in members:
+    for member in detector.scans():
         window = member.pipeline.window
         side, height = max(2 * max(window.size), 320), window.object[1]
         evolve(member, cut=LOWEST).detect(_blots((side, side), *form), LOWEST, height, 2 * height)

@@ -144,6 +144,10 @@ class Detector(ABC):
     def single(self) -> "StagedDetector":
         """For work that fits one scan, and not a model of several."""
 
+    def scans(self) -> tuple["StagedDetector", ...]:
+        """Its one scan, or an ensemble's members."""
+        return (self.single(),)
+
     @abstractmethod
     def only(self, label: str) -> "Detector":
         """The same, for one of its classes."""

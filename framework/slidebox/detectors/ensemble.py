@@ -62,7 +62,7 @@ class Ensemble(Detector):
 
     @property
     def score_floor(self) -> float:
-        return min(self.threshold, *(each.score_floor - self._zero(each) for each in self.members))
+        return min(self.threshold, *(m.score_floor - self.zero_of(m) for m in self.members))
 
     @property
     def thresholds_nest(self) -> bool:
@@ -72,6 +72,9 @@ class Ensemble(Detector):
         if len(self.members) > 1:
             raise SlideboxError("This model has several scans. Save one of its `members` alone.")
         return self.members[0]
+
+    def scans(self) -> tuple[StagedDetector, ...]:
+        return self.members
 
     def only(self, label: str) -> "Ensemble":
         """The members that find one class."""
@@ -90,9 +93,9 @@ class Ensemble(Detector):
         margin = self.threshold if threshold is None else threshold
         image = self.members[0].pipeline.scanner.decoded(with_range(image, self.pixel_range))
         parts: list[Detections] = []
-        for group in self._scans():
+        for group in self._sharing_features():
             # Under its floor a member's scores mean nothing, though another's may.
-            cuts = [max(self._zero(each) + margin, each.score_floor) for each in group]
+            cuts = [max(self.zero_of(each) + margin, each.score_floor) for each in group]
             scanned = ScannedImage(image, group[0].pipeline, threads)
             results = detect_together(group, cuts, scanned, min_size, max_size)
             parts += map(self.rescaled, group, results)
@@ -128,7 +131,7 @@ class Ensemble(Detector):
             files |= in_folder(member.files(), str(index))
         return files
 
-    def _scans(self) -> list[list[StagedDetector]]:
+    def _sharing_features(self) -> list[list[StagedDetector]]:
         """The members, grouped by the features that they read."""
         keys = [
             (m.pipeline.window, m.pipeline.descriptor, m.pipeline.scanner) for m in self.members
@@ -138,9 +141,10 @@ class Ensemble(Detector):
             groups.setdefault(keys.index(key), []).append(member)  # a plugin may not be hashable
         return list(groups.values())
 
-    def _zero(self, member: Detector) -> float:
+    def zero_of(self, member: Detector) -> float:
+        """The member's score that the ensemble gives as 0."""
         return member.threshold if self.margins else 0.0
 
     def rescaled(self, member: Detector, found: Detections) -> Detections:
         """A member's detections, with the scores that the ensemble gives them."""
-        return evolve(found, scores=found.scores - self._zero(member))
+        return evolve(found, scores=found.scores - self.zero_of(member))

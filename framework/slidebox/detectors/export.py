@@ -100,7 +100,7 @@ def _scan(detector: StagedDetector, picture: TracedPicture, cut: float) -> Trace
 
 def _of_ensemble(ensemble: Ensemble, picture: TracedPicture) -> TracedDetections:
     def of_member(member: StagedDetector) -> TracedDetections:
-        zero = member.threshold if ensemble.margins else 0.0
+        zero = ensemble.zero_of(member)
         found = _of_one_scan(member, picture, max(zero + ensemble.threshold, member.score_floor))
         places: Any = constant([ensemble.labels.index(label) for label in member.labels])
         return TracedDetections(found.boxes, found.scores - zero, places[found.classes])

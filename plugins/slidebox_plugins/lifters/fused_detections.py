@@ -12,7 +12,6 @@ from slidebox import (
     Boxes,
     Detections,
     Detector,
-    Ensemble,
     SlideboxError,
     iou,
     parameter,
@@ -143,8 +142,7 @@ class FusedDetector(LiftedDetector):
         return Detections(sight.boxes[places], objects[:, 1], flat.labels[sources], self.geometry)
 
     def sightlines_of(self, boxes: Boxes, cameras: Sequence[Camera]) -> Sightlines:
-        scans = self.model.members if isinstance(self.model, Ensemble) else [self.model.single()]
-        least = min(scan.pipeline.window.object[1] for scan in scans) / MOST_ENLARGED
+        least = min(scan.pipeline.window.object[1] for scan in self.model.scans()) / MOST_ENLARGED
         sight = Sightlines.of(boxes, cameras, least)
         if not len(sight.boxes):
             raise SlideboxError(
