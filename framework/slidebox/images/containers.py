@@ -11,10 +11,15 @@ ASF_ID = 16
 """Bytes in the name of an ASF object."""
 MOV_PARTS = b"ftyp wide free skip uuid moov sidx moof mdat".split()
 """Those that hold frames or come before them. Phones append data that has no stated length."""
+TS_PACKETS = (188, 0), (192, 4), (204, 0)
+"""A packet's size, and where in it `TS_MARK` is: plain, as camcorders write it, and as in DVB."""
+TS_MARK, TS_TAIL = 0x47, 1024
 
 
 def is_cut_short(file: BinaryIO, container: str) -> bool:
     """Step over the file's parts by their stated lengths. `container` is FFmpeg's name for it."""
+    if container == "mpegts":
+        return _ends_inside_a_packet(file)
     length_of = _LENGTHS.get(container.partition(",")[0])
     at, end = 0, file.seek(0, io.SEEK_END)
     while length_of and at < end:
@@ -23,6 +28,18 @@ def is_cut_short(file: BinaryIO, container: str) -> bool:
             break
         at += length
     return at > end
+
+
+def _ends_inside_a_packet(file: BinaryIO) -> bool:
+    """MPEG-TS states no length, but its packets have one size, and few cuts fall between two."""
+    end = file.seek(0, io.SEEK_END)
+    file.seek(max(0, end - TS_TAIL))
+    tail = file.read()
+    for size, mark in TS_PACKETS:
+        marks = tail[len(tail) % size + mark :: size]
+        if set(marks) <= {TS_MARK, 0}:  # a recorder may fill its file up with zeros
+            return False
+    return True
 
 
 # Each takes the start of a part and gives its length, or 0 if that is not stated.

@@ -11,7 +11,7 @@ from toys import photo
 
 PICTURE = photo(176, 144)
 CODECS = {"a.mkv": "h264", "a.webm": "libvpx", "a.avi": "mpeg4", "a.mp4": "h264"}
-CODECS |= {"a.flv": "flv", "a.wmv": "wmv2", "a.ts": "h264", "a.3gp": "h263"}
+CODECS |= {"a.flv": "flv", "a.wmv": "wmv2", "a.ts": "h264", "a.m2ts": "h264", "a.3gp": "h263"}
 
 
 def write(path, count=20, aspect=None, title=None, **options):
@@ -54,6 +54,15 @@ def test_a_video_that_is_cut_short_is_an_error(name, options, tmp_path):
     path = write(tmp_path / name, **options)
     assert len(list(read_frames(path))) == 20
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(SlideboxError, match=name):
+        list(read_frames(path))
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.m2ts"])
+@pytest.mark.parametrize("lost", [1, 100, 2000])
+def test_so_is_a_transport_stream_that_ends_inside_a_packet(name, lost, tmp_path):
+    path = write(tmp_path / name)
+    path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(SlideboxError, match=name):
         list(read_frames(path))
 
