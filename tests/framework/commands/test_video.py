@@ -1,3 +1,4 @@
+import gc
 import json
 import tracemalloc
 
@@ -53,16 +54,17 @@ def test_memory_does_not_grow_with_the_frames(detector, tmp_path):
     def peak(count):
         video = write_video(tmp_path / f"{count}.mp4", count)
         tracemalloc.start()
-        assert (
-            sum(1 for _ in slidebox.detect(detector, video, min_size=36, max_size=36, jobs=1))
-            == count
-        )
+        results = slidebox.detect(detector, video, min_size=36, max_size=36, jobs=1)
+        for done, _ in enumerate(results, 1):
+            if done % 20 == 0:  # Python keeps thousands of freed tuples until a full collection
+                gc.collect()
+        assert done == count
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
     peak(2)
-    assert peak(200) < 3 * peak(20)  # Python's own caches fill; kept frames would make it 50
+    assert peak(200) < 1.2 * peak(20)
 
 
 def test_a_broken_video_is_named_and_leaves_no_drawing(cli, model, tmp_path):
