@@ -18,6 +18,7 @@ COLUMNS = {
     "y2": "ymax y2 bottom ybr maxy",
     "cx": "xcenter xcentre centerx centrex cx xc",
     "cy": "ycenter ycentre centery centrey cy yc",
+    "angle": "angle rotation theta",
     "difficult": "difficult",
     "ignore": "ignore ignored",
     "iscrowd": "iscrowd isgroupof",
@@ -26,7 +27,13 @@ COLUMNS = {
 """The headings that each column may have, the most telling first."""
 BOX_WORD = re.compile(r"^(boundingbox|bndbox|bbox|box|bb|object|obj|rect|roi)")
 IMAGE_WORDS = "image", "img", "im", "frame", "original", "orig", "photo", "picture", "pic"
-LAYOUTS = ("x1", "y1", "x2", "y2"), ("cx", "cy", "width", "height"), ("x1", "y1", "width", "height")
+FOUR_CORNERS = tuple(f"corner{number}{axis}" for number in "1234" for axis in "xy")
+LAYOUTS = (
+    FOUR_CORNERS,
+    ("x1", "y1", "x2", "y2"),
+    ("cx", "cy", "width", "height"),
+    ("x1", "y1", "width", "height"),
+)
 
 
 class Table(NamedTuple):
@@ -75,13 +82,21 @@ def _columns(headings: list[str]) -> dict[str, int]:
         # `box_x` is `x`, but `box_name` is no image.
         seen = (
             [BOX_WORD.sub("", h) for h in headings]
-            if key[0] == "c" or key[-1] in "12"
+            if key[0] == "c" or key[-1] in "12" or key == "angle"
             else headings
         )
         places = [seen.index(name) for name in names.split() if name in seen]
         if free := [place for place in places if place not in columns.values()]:
             columns[key] = free[0]
-    return columns | _size_columns(headings, columns)
+    return columns | _corner_columns(headings) | _size_columns(headings, columns)
+
+
+def _corner_columns(headings: list[str]) -> dict[str, int]:
+    """As `detect` heads a turned box's corners, or from x1, y1 to x4, y4."""
+    for names in (FOUR_CORNERS, [axis + number for number in "1234" for axis in "xy"]):
+        if set(names) <= set(headings):
+            return dict(zip(FOUR_CORNERS, map(headings.index, names), strict=True))
+    return {}
 
 
 def _size_columns(headings: list[str], columns: dict[str, int]) -> dict[str, int]:

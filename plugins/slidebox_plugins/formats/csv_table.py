@@ -1,17 +1,27 @@
 """A table with a row per box, as scripts and spreadsheets save it."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from attrs import frozen
 
 from slidebox import Mark, parameter, read_text
 from slidebox_plugins.formats.common.entries import Entry
 from slidebox_plugins.formats.common.reading import leaving_out
-from slidebox_plugins.formats.common.values import corners, flags, from_size, number
-from slidebox_plugins.formats.csv_headings import Table, parse_table, plain_heading
+from slidebox_plugins.formats.common.values import (
+    corners,
+    flags,
+    from_size,
+    named,
+    number,
+    polygon,
+    rotated,
+)
+from slidebox_plugins.formats.csv_headings import FOUR_CORNERS, Table, parse_table, plain_heading
 from slidebox_plugins.formats.one_file import OneFile
 
 NOTES = re.compile("note|comment|remark")
@@ -30,12 +40,18 @@ class CsvTable(OneFile):
     signature = r"(?i)\.(jpe?g|png|bmp|tiff?|webp)\W*[,;\t]|[,;\t]\W*(x[ _]?min|x1)\b"
 
     label: str | None = parameter(None, "The heading of the classes' column, if it is unusual.")
+    angle: Literal["clockwise", "anticlockwise"] | None = parameter(
+        None, "Which way a column of angles turns each box about its middle, on the screen."
+    )
+    radians: bool = parameter(False, "Whether those angles are radians, and not degrees.")
 
     def entries(self, file: Path, problems: list[str]) -> Iterable[Entry]:
         table = parse_table(read_text(file))
         label, places = self._label_column(table), [table.columns[key] for key in table.layout]
         texts = [row[place] for _, row in table.rows for place in places if row[place]]
-        commas = any(DECIMAL_COMMA.fullmatch(text.rstrip("% ")) for text in texts)
+        turn = self._clockwise_degrees(table, file, problems)
+        numbers = texts + _angles(table) if turn else texts
+        commas = any(DECIMAL_COMMA.fullmatch(text.rstrip("% ")) for text in numbers)
         percent = bool(texts) and all(text.endswith("%") for text in texts)
         entries: dict[tuple[str, str], Entry] = {}
         for line, row in table.rows:
@@ -48,13 +64,11 @@ class CsvTable(OneFile):
                 marks = []
                 if any(cells := [row[place] for place in places]):
                     values = [_number(c.rstrip("% ") if percent else c, commas) for c in cells]
-                    box = (
-                        corners(values)
-                        if "x2" in table.layout
-                        else from_size(values, "cx" in table.layout)
-                    )
+                    shape = _shape(values, table.layout)
+                    if turn:
+                        shape = rotated(shape.box, turn * _number(cell["angle"] or "0", commas))
                     kind = "" if label is None else _unescaped(row[label])
-                    marks.append(Mark(box, kind, *flags(cell.get)))
+                    marks.append(named(shape, kind, *flags(cell.get)))
                 if (key := (name, cell.get("split", ""))) not in entries:
                     size = [_size(cell.get(side, ""), commas) for side in ("imagew", "imageh")]
                     # Beside corners, a width and height may as well be the box's own.
@@ -68,6 +82,8 @@ class CsvTable(OneFile):
         # No table of boxes in pixels stays within the first two.
         fractions = all(max(mark.box) < 2 for entry in entries.values() for mark in entry.marks)
         whole = 100 if percent else 1 if fractions else None
+        if turn and whole:
+            raise ValueError("a box with an angle must be in pixels, or be given by four corners")
         detected = table.headings[table.columns["image"]] == "source"
         return [
             _located(entry, file, detected)._replace(
@@ -75,6 +91,18 @@ class CsvTable(OneFile):
             )
             for entry in entries.values()
         ]
+
+    def _clockwise_degrees(self, table: Table, file: Path, problems: list[str]) -> float:
+        """What one unit in the column of angles stands for, or 0 if the column is not used."""
+        if not any(re.search("[1-9]", text) for text in _angles(table)):
+            return 0
+        if not self.angle:  # tools disagree on the direction and on the unit
+            problems.append(
+                f"{file}: the boxes are read upright, since the table does not say which way its "
+                "angles turn. Give four corners, or in a spec the format's parameter `angle`."
+            )
+            return 0
+        return (1 if self.angle == "clockwise" else -1) * (math.degrees(1) if self.radians else 1)
 
     def _label_column(self, table: Table) -> int | None:
         if self.label is not None:
@@ -99,6 +127,19 @@ class CsvTable(OneFile):
             choices = " or ".join(f"'{table.headings[place]}'" for place in worded)
             raise ValueError(f"the classes could be in the column {choices}; call theirs 'label'")
         return worded[0] if worded else None
+
+
+def _shape(values: Sequence[float], layout: Sequence[str]) -> Mark:
+    if layout == FOUR_CORNERS:
+        return polygon(zip(values[::2], values[1::2], strict=True))
+    return Mark(corners(values) if "x2" in layout else from_size(values, "cx" in layout))
+
+
+def _angles(table: Table) -> list[str]:
+    """Empty where corners already say how a box is turned."""
+    if "angle" not in table.columns or table.layout == FOUR_CORNERS:
+        return []
+    return [row[table.columns["angle"]] for _, row in table.rows]
 
 
 def _located(entry: Entry, file: Path, detected: bool) -> Entry:

@@ -165,5 +165,6 @@ def test_each_format_prints_the_angle(upright, layout, tmp_path):
     assert float(angle) == pytest.approx(upright.detect(image, turn=60).angles[0], abs=0.06)
     if layout in ("csv", "coco"):
         (saved := tmp_path / f"found.{'csv' if layout == 'csv' else 'json'}").write_text(text)
-        boxes = slidebox.read_labels(saved)[0].boxes
-        assert boxes == pytest.approx(upright.detect(image, turn=60).boxes, abs=0.02)
+        (sample,), found = slidebox.read_labels(saved), upright.detect(image, turn=60)
+        assert sample.boxes == pytest.approx(found.boxes, abs=0.02)
+        assert sample.turned == pytest.approx(found.outlines, abs=0.05)

@@ -217,6 +217,33 @@ def test_a_table_tells_the_boxs_size_from_the_images(text, make, read):
     assert read() == ({"a.png": CAT}, "")
 
 
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("file,x1,y1,x2,y2,x3,y3,x4,y4\na.png,40,70,40,30,60,30,60,70", {}),
+        ("file,cx,cy,w,h,angle\na.png,50,50,40,20,90", {"angle": "anticlockwise"}),
+        ("file,x1,y1,x2,y2,rotation\na.png,30,40,70,60,-90", {"angle": "clockwise"}),
+        (
+            "img;cx;cy;w;h;theta\na.png;50;50;40;20;-1,5708",
+            {"angle": "clockwise", "radians": True},
+        ),
+    ],
+)
+def test_a_table_of_turned_boxes(text, options, make, tmp_path):
+    make({"t.csv": text}, "a.png")
+    reader, problems = slidebox.structure({"name": "csv", **options}, slidebox.DataFormat), []
+    (sample,) = reader.read(tmp_path / "t.csv", None, problems)
+    assert sample.turned[0] == pytest.approx([30, 40, 70, 60, 90], abs=0.01) and not problems
+    assert sample.boxes[0] == pytest.approx([40, 30, 60, 70], abs=0.01)
+
+
+@pytest.mark.parametrize("angle", ["0.0", "30"])
+def test_angles_of_no_stated_direction_are_named(angle, make, read):
+    make({"t.csv": f"file,label,x1,y1,x2,y2,angle\na.png,cat,10,20,50,60,{angle}"}, "a.png")
+    found, problems = read()
+    assert found == {"a.png": CAT} and ("read upright" in problems) == (angle == "30")
+
+
 def test_a_table_for_images_of_another_size_is_named(make, read):
     make({"t.csv": "file,width,height,x1,y1,x2,y2\na.png,400,200,10,20,50,60"}, "a.png")
     assert "for 400x200 pixels" in read()[1]
