@@ -16,6 +16,7 @@ import attrs
 import slidebox
 from slidebox.commands.plugins import parameters_of
 from slidebox.specs.sweep_table import SweepTable
+from slidebox.support.hints import field_types
 from slidebox.testing import LAWS
 
 DOCS = Path(__file__).parent
@@ -62,7 +63,7 @@ def spec_keys() -> Iterator[str]:
 
 
 def inner_tables(outer: type, prefix: str = "") -> Iterator[tuple[str, type]]:
-    for key, hint in typing.get_type_hints(outer).items():
+    for key, hint in field_types(outer).items():
         for kind in typing.get_args(hint) or [hint]:
             is_table = isinstance(kind, type) and attrs.has(kind)
             if is_table and not issubclass(kind, slidebox.Component):

@@ -8,16 +8,15 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import Distribution, EntryPoint, entry_points
 from importlib.util import resolve_name
-from typing import Any, NamedTuple, TypeVar, get_type_hints
+from typing import Any, NamedTuple
 
 import attrs
 import pluggy
 
 from slidebox.core.component import Component
 from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.hints import field_types
 from slidebox.support.progress import log
-
-Kind = TypeVar("Kind", bound=Component)
 
 hookimpl = pluggy.HookimplMarker("slidebox")
 hookspec = pluggy.HookspecMarker("slidebox")
@@ -148,7 +147,7 @@ class Registry:
         names = [(kind, name) for kind in kinds or self._tables for name in self._tables[kind]]
         return [entry for pair in sorted(names) for entry in self._named(*pair)]
 
-    def of_kind(self, kind: type[Kind]) -> list[type[Kind]]:
+    def of_kind[Kind: Component](self, kind: type[Kind]) -> list[type[Kind]]:
         return [e.component for e in self.entries(kind.kind) if issubclass(e.component, kind)]
 
     def entry(self, kind: str, name: str) -> Entry:
@@ -181,7 +180,7 @@ def require_component(component: object) -> None:
         missing = ", ".join(sorted(vars(component)["__abstractmethods__"]))
         raise SlideboxError(f"{title} does not define {missing}.")
     try:
-        get_type_hints(component)
+        field_types(component)
     except NameError as error:
         raise SlideboxError(f"The types of {title} must be importable: {error}.") from None
 
@@ -213,7 +212,7 @@ def installed() -> Registry:
     return Registry(all_entry_points().select(group="slidebox"))
 
 
-def register(component: type[Kind]) -> type[Kind]:
+def register[Kind: Component](component: type[Kind]) -> type[Kind]:
     """Make a component usable by name in this process, without packaging it.
 
     Parameters

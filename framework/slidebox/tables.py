@@ -1,11 +1,10 @@
 """Between plain tables and checked objects."""
 
 import math
-import types
 import typing
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import attrs
 import cattrs
@@ -14,13 +13,12 @@ from slidebox.core.component import Component, ParameterError, parameter_fields,
 from slidebox.core.window import Window
 from slidebox.registry import installed
 from slidebox.support.errors import SlideboxError, suggest
-
-Built = TypeVar("Built")
+from slidebox.support.hints import field_types
 
 SCALARS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-def structure(table: Any, kind: Callable[..., Built], window: Window | None = None) -> Built:
+def structure[Built](table: Any, kind: Callable[..., Built], window: Window | None = None) -> Built:
     """Build `kind` from plain values, or name the path of the first key that is wrong.
 
     Components take the defaults that suit `window`, or the table's own window.
@@ -57,10 +55,10 @@ class _Strict(cattrs.BaseConverter):
         for applies, hook in (
             (attrs.has, self._table),
             (_is_component, self._component),
-            (partial(_has_origin, (Literal,)), _literal),
-            (partial(_has_origin, (tuple,)), self._tuple),
-            (partial(_has_origin, (dict,)), self._dict),
-            (partial(_has_origin, (typing.Union, types.UnionType)), self._union),
+            (partial(_has_origin, Literal), _literal),
+            (partial(_has_origin, tuple), self._tuple),
+            (partial(_has_origin, dict), self._dict),
+            (partial(_has_origin, typing.Union), self._union),
         ):
             self.register_structure_hook_func(applies, hook)
 
@@ -70,7 +68,7 @@ class _Strict(cattrs.BaseConverter):
     def _values(self, table: Any, kind: type) -> dict[str, Any]:
         if not isinstance(table, Mapping):
             raise ValueError(f"must be a table, not {table!r}.")
-        fields, hints, inner = parameter_fields(kind), typing.get_type_hints(kind), self
+        fields, hints, inner = parameter_fields(kind), field_types(kind), self
         if "window" in table and hints.get("window") in (Window, Window | None):
             with under_key("window"):
                 inner = _Strict(self.structure(table["window"], Window))
@@ -141,8 +139,8 @@ def _is_component(kind: Any) -> bool:
     return isinstance(kind, type) and issubclass(kind, Component)
 
 
-def _has_origin(origins: tuple[Any, ...], kind: Any) -> bool:
-    return typing.get_origin(kind) in origins
+def _has_origin(origin: Any, kind: Any) -> bool:
+    return typing.get_origin(kind) is origin
 
 
 def _scalar(value: Any, kind: type) -> Any:
@@ -172,6 +170,6 @@ def describe_type(kind: Any) -> str:
     if origin is tuple:
         count = "" if members[-1] is Ellipsis else f" of {len(members)}"
         return f"a list{count}, each {describe_type(members[0])}"
-    if origin in (typing.Union, types.UnionType):
+    if origin is typing.Union:
         return " or ".join(describe_type(one) for one in members if one is not type(None))
     return f"a {kind.kind}" if _is_component(kind) else SCALARS.get(kind, "a table")

@@ -67,7 +67,7 @@ def check(
         raise SlideboxError(f"The {'calibration has' if found.rig else 'labels have'} problems.")
 
 
-def _print_rig(rig: "Rig") -> None:
+def _print_rig(rig: Rig) -> None:
     for number, camera in enumerate(rig.cameras, 1):
         place = " ".join(f"{value:.5g}" for value in camera.centre.round(9) + 0)
         print(f"C{number}: {printable(camera.name)}, at {place}")
@@ -75,7 +75,7 @@ def _print_rig(rig: "Rig") -> None:
         print("Region:", *(f"{value + 0:g}" for corner in rig.region for value in corner))
 
 
-def _print_labels(found: "Checked") -> None:
+def _print_labels(found: Checked) -> None:
     unit = "Instants" if "Z" in found.sizes else "Images"
     print(f"{unit}: {found.images}, {found.without_objects} of them without objects")
     counts = ", ".join(f"{count} {printable(name)}" for name, count in found.objects.items())

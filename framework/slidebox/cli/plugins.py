@@ -48,7 +48,7 @@ def new_plugin(
     log.info("The README.md says how to install, test and run it.")
 
 
-def print_plugins(components: Sequence["ComponentInfo"], in_full: bool) -> None:
+def print_plugins(components: Sequence[ComponentInfo], in_full: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 

@@ -1,7 +1,5 @@
 """Detections, on standard output or in a folder of labels."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

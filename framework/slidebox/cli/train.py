@@ -1,7 +1,5 @@
 """The command that trains with no spec."""
 
-from __future__ import annotations
-
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -15,7 +15,7 @@ from slidebox.kernels.cache import files_in_use
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 
-Model = Detector | str | os.PathLike[str]
+type Model = Detector | str | os.PathLike[str]
 
 LOWEST = -1e30
 """A threshold that lets boxes through to every stage, though the images show nothing."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import groupby, islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from attrs import evolve
 
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Searched", "detect"]
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 BATCH = 8
 """Images in a task of a cluster, so that the work outweighs the scheduling."""
@@ -177,7 +177,7 @@ def detect(
     return map(_clipped, results()) if clip else results()
 
 
-def _rig_of(detector: Detector) -> "Rig | None":
+def _rig_of(detector: Detector) -> Rig | None:
     from slidebox.multiview.scanning import Volumes  # a model of one camera is spared this import
 
     return detector.geometry.rig if isinstance(detector.geometry, Volumes) else None

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import typing
 from collections import Counter
 
 import attrs
@@ -12,6 +11,7 @@ from slidebox.registry import Entry, installed
 from slidebox.specs.defaults import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
 from slidebox.support.errors import SlideboxError, suggest
+from slidebox.support.hints import field_types
 from slidebox.support.progress import log
 from slidebox.tables import describe_type, unstructure
 
@@ -66,10 +66,10 @@ def plugins(name: str | None = None) -> list[ComponentInfo]:
 
 def parameters_of(table: type) -> list[ParameterInfo]:
     """The keys of a component's table, or of any other table of a spec."""
-    hints = typing.get_type_hints(table)
+    hints = field_types(table)
     filled = DEFAULT_TABLES if table is Spec else {}
 
-    def describe(field: "attrs.Attribute[object]") -> ParameterInfo:
+    def describe(field: attrs.Attribute[object]) -> ParameterInfo:
         bounds = [
             f"{name.replace('_', ' ')} {field.metadata[name]:,.12g}"
             for name in BOUNDS

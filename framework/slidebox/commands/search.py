@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from attrs import evolve, frozen
@@ -19,8 +19,6 @@ from slidebox.reports.drawing import drawn_file
 from slidebox.support.errors import SlideboxError
 from slidebox.support.outputs import OutputFolder
 from slidebox.support.parallel import ordered_map
-
-Value = TypeVar("Value")
 
 VIEWS_VIDEO = "views.mp4"
 
@@ -52,9 +50,9 @@ class Options(NamedTuple):
     region: tuple[float, float, float, float] | None = None
 
 
-Item: TypeAlias = tuple[tuple[Path, ...], str | None]
+type Item = tuple[tuple[Path, ...], str | None]
 """A file or an instant's frames, and the name of its drawing if one is wanted."""
-Answer: TypeAlias = tuple[Searched, bytes | None]
+type Answer = tuple[Searched, bytes | None]
 
 
 def search_still(detector: Detector, options: Options, start: Path, item: Item) -> Answer:
@@ -189,7 +187,7 @@ def _filming(folder: OutputFolder | None, name: str | None) -> Iterator[Callable
         yield write
 
 
-class _UntilError(Generic[Value]):
+class _UntilError[Value]:
     """Holds back a reader's error, so that the frames before it are still searched."""
 
     def __init__(self, values: Iterator[Value]) -> None:

@@ -130,9 +130,7 @@ def _jobs(plan: Plan, data: Path, threads: int) -> list[list[Job]]:
     return planned
 
 
-def _perform(
-    waiting: Sequence[Job], jobs: int | None, scheduler: str | None
-) -> Generator[Outcome, None, None]:
+def _perform(waiting: Sequence[Job], jobs: int | None, scheduler: str | None) -> Generator[Outcome]:
     if waiting and scheduler:
         yield from run_on_cluster(waiting, scheduler, jobs or 1)
     elif waiting:

@@ -31,12 +31,12 @@ class TrainingSet:
     poses: Array = Factory(lambda self: np.empty((len(self.rows), 0)), takes_self=True)
     """For each row, what `Geometry.poses` knows of how its object is seen."""
 
-    def subset(self, chosen: Indices | Mask) -> "TrainingSet":
+    def subset(self, chosen: Indices | Mask) -> TrainingSet:
         """Only these rows."""
         columns = ("rows", "positive", "groups", "poses")
         return evolve(self, **{name: getattr(self, name)[chosen] for name in columns})
 
-    def reduced(self, rows: Floats) -> "TrainingSet":
+    def reduced(self, rows: Floats) -> TrainingSet:
         """The same examples after a reducer, which leaves no axes."""
         return evolve(self, rows=rows, shape={"feature": rows.shape[1]})
 
@@ -69,7 +69,7 @@ class Scorer(ABC):
     def arrays(self) -> dict[str, Array]:
         """What the model file keeps, for `Classifier.restore`."""
 
-    def fold(self, matrix: Floats, offset: Floats) -> "Scorer | None":
+    def fold(self, matrix: Floats, offset: Floats) -> Scorer | None:
         """A scorer of `rows` that equals this one on `rows @ matrix + offset`, if there is one."""
         return None
 
@@ -104,7 +104,7 @@ class LinearScorer(Scorer):
     bias: float
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], width: int) -> "LinearScorer":
+    def restore(cls, arrays: Mapping[str, Array], width: int) -> LinearScorer:
         """From its arrays, checked against rows of `width` features."""
         bias = stored_array(arrays, "bias", (), np.float64)
         return cls(stored_array(arrays, "weights", (width,)), float(bias))
@@ -118,7 +118,7 @@ class LinearScorer(Scorer):
     def arrays(self) -> dict[str, Array]:
         return {"weights": self.weights, "bias": np.array(self.bias, np.float64)}
 
-    def fold(self, matrix: Floats, offset: Floats) -> "LinearScorer":
+    def fold(self, matrix: Floats, offset: Floats) -> LinearScorer:
         weights = self.weights.astype(np.float64)
         bias = self.bias + float(offset @ weights)
         return LinearScorer((matrix @ weights).astype(np.float32), bias)

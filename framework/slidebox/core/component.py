@@ -1,7 +1,5 @@
 """What all plugins share: a name, parameters, and a say in whether a spec can work."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager

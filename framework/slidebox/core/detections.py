@@ -62,7 +62,7 @@ class Detections:
         """If the search turned: (n, 4, 2), clockwise from the object's own top left."""
         return corners_of(self.outlines) if self.geometry.turns else None
 
-    def upright(self) -> "Detections":
+    def upright(self) -> Detections:
         """Without any angles."""
         return (
             Detections(self.boxes, self.scores, self.labels, UPRIGHT)
@@ -79,21 +79,21 @@ class Detections:
     @overload
     def __getitem__(self, chosen: int) -> Detection: ...
     @overload
-    def __getitem__(self, chosen: slice | Array) -> "Detections": ...
-    def __getitem__(self, chosen: int | slice | Array) -> "Detection | Detections":
+    def __getitem__(self, chosen: slice | Array) -> Detections: ...
+    def __getitem__(self, chosen: int | slice | Array) -> Detection | Detections:
         box, score, label = self.outlines[chosen], self.scores[chosen], self.labels[chosen]
         if isinstance(chosen, int | np.integer):
             return Detection(self.geometry.bounds(box[None])[0], float(score), str(label))
         return Detections(box, score, label, self.geometry)
 
     @classmethod
-    def joined(cls, parts: Sequence["Detections"]) -> "Detections":
+    def joined(cls, parts: Sequence[Detections]) -> Detections:
         """All of one or more, in their order."""
         columns = zip(*((part.outlines, part.scores, part.labels) for part in parts), strict=True)
         boxes, scores, labels = map(np.concatenate, columns)
         return cls(boxes, scores, labels, parts[0].geometry)
 
-    def ranked(self) -> "Detections":
+    def ranked(self) -> Detections:
         """Best first."""
         return self[best_first(self.outlines, self.scores)]
 
@@ -101,7 +101,7 @@ class Detections:
         """How many there are of each class that was found, most first."""
         return dict(Counter(self.labels.tolist()).most_common())
 
-    def clipped(self, width: int, height: int) -> "Detections":
+    def clipped(self, width: int, height: int) -> Detections:
         """With `boxes` that end at the edge of such an image. Angles and corners stay."""
         outlines, geometry = self.geometry.clipped(self.outlines, (width, height))
         return Detections(outlines, self.scores, self.labels, geometry)

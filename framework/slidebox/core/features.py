@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
@@ -11,7 +11,7 @@ from slidebox.support.arrays import Boxes, Floats, Indices
 
 BATCH_BYTES = 16 * 2**20
 
-Shape: TypeAlias = dict[str, int]
+type Shape = dict[str, int]
 """The length of each axis by name, outermost first: {"row": 15, "column": 7, "channel": 36}."""
 
 
@@ -76,7 +76,7 @@ class Features(ABC):
         """The objects in these windows, if the features know better than the windows' `boxes`."""
         return boxes
 
-    def take(self, indices: Indices) -> "Features":
+    def take(self, indices: Indices) -> Features:
         """These windows only, for a costlier scorer to look at."""
         return Computed(len(indices), self.width, lambda chosen: self.rows(indices[chosen]))
 

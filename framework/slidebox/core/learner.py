@@ -1,16 +1,12 @@
 """The lifecycle of a part that may learn from the training images: fit, arrays, restore."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import attrs
 
 from slidebox.core.component import Component, parameter_fields
 from slidebox.support.arrays import Array, from_folder, in_folder
-
-Table = TypeVar("Table")
 
 
 class Learner(Component):
@@ -35,12 +31,12 @@ class Learner(Component):
         return restore_learners(self, arrays)
 
 
-def restore_learners(table: Table, arrays: Mapping[str, Array]) -> Table:
+def restore_learners[Table](table: Table, arrays: Mapping[str, Array]) -> Table:
     """The table, with each learner in it restored from the folder named by its key."""
     return _with_learners(table, lambda key, part: part.restore(from_folder(arrays, key)))
 
 
-def _with_learners(table: Table, change: Callable[[str, Learner], Learner]) -> Table:
+def _with_learners[Table](table: Table, change: Callable[[str, Learner], Learner]) -> Table:
     def changed(key: str, value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(changed(f"{key}/{index}", item) for index, item in enumerate(value))

@@ -25,7 +25,7 @@ class Mosaic:
     """The source's pixels to one of each tile's."""
 
     @classmethod
-    def of(cls, picture: Picture, turned: Boxes, steps: Array, extents: Array) -> "Mosaic":
+    def of(cls, picture: Picture, turned: Boxes, steps: Array, extents: Array) -> Mosaic:
         """`extents` are the least width and height of each tile."""
         middles, sides, angles = split_turned(turned)
         tiles = _shelved(2 * np.ceil(extents / 2).astype(np.int64))

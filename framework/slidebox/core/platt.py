@@ -18,7 +18,7 @@ class PlattScaling:
     offset: float = parameter()
 
     @classmethod
-    def fit(cls, scores: Array, true: Mask, prior: float = 0) -> "PlattScaling":
+    def fit(cls, scores: Array, true: Mask, prior: float = 0) -> PlattScaling:
         """From scores, and which of them are of true objects.
 
         A `prior` counts as so many more detections whose scores are their log-odds already.

@@ -84,7 +84,7 @@ class AffineMap(Projection):
     offset: Floats
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], width: int) -> "AffineMap":
+    def restore(cls, arrays: Mapping[str, Array], width: int) -> AffineMap:
         """From its arrays, checked against rows of `width` features."""
         matrix = stored_array(arrays, "matrix", (width, None))
         return cls(matrix, stored_array(arrays, "offset", (matrix.shape[1],)))

@@ -90,12 +90,12 @@ class Sample:
         """The boxes that do not count, difficult objects among them."""
         return self.boxes[self.ignored]
 
-    def select(self, chosen: Indices | Mask) -> "Sample":
+    def select(self, chosen: Indices | Mask) -> Sample:
         """The sample with only these boxes."""
         columns = {name: getattr(self, name) for name in COLUMNS}
         return evolve(self, **{n: own[chosen] for n, own in columns.items() if own is not None})
 
-    def in_geometry(self, geometry: Geometry) -> "Sample":
+    def in_geometry(self, geometry: Geometry) -> Sample:
         """For a geometry that turns, the sample with turned `boxes`: at angle 0 if it has none."""
         if not geometry.turns:
             return self
@@ -104,7 +104,7 @@ class Sample:
         boxes = np.pad(self.boxes, [(0, 0), (0, 1)]) if self.turned is None else self.turned
         return evolve(self, boxes=boxes, geometry=geometry)
 
-    def of_classes(self, *labels: str) -> "Sample":
+    def of_classes(self, *labels: str) -> Sample:
         """The sample with the boxes of these classes. Other classes become background."""
         if set(self.labels.tolist()) <= {"", *labels}:
             return self

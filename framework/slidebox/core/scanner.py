@@ -4,7 +4,7 @@ from __future__ import annotations  # spares the import of np.random
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from attrs import frozen
@@ -29,7 +29,7 @@ class Windows:
     boxes: Callable[[Indices], Boxes]
 
 
-Region: TypeAlias = Callable[[], Windows]
+type Region = Callable[[], Windows]
 """A piece of a scan, of bounded size. Regions may run in any order, on any thread."""
 
 

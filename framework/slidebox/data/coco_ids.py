@@ -27,7 +27,7 @@ class CocoIds:
     """The categories that have a box."""
 
     @classmethod
-    def read(cls, path: Path) -> "CocoIds":
+    def read(cls, path: Path) -> CocoIds:
         try:
             table = json.loads("" if path.is_dir() else read_text(path))
             return cls(
@@ -36,7 +36,7 @@ class CocoIds:
                 {item["id"]: str(item["name"]) for item in table["categories"]},
                 {item["category_id"] for item in table.get("annotations", ())},
             )
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             raise SlideboxError(
                 f"Cannot read {path} as a COCO file with images and categories."
             ) from None

@@ -97,7 +97,7 @@ def labelled_image(
         outlines = (
             _turn_upright(np.reshape(m.outline, (-1, 2)), stored, orientation) for m in kept
         )
-        turned = np.array(list(map(_turned_box, boxes, outlines)))
+        turned = np.array(list(map(_turned_box, boxes, outlines, strict=True)))
     return Sample(
         str(image),
         image if pixels is None else pixels,

@@ -20,15 +20,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from slidebox.core.sample import Sample
 from slidebox.images.files import SUFFIXES, list_images
 from slidebox.support.errors import SlideboxError
 
-Folders: TypeAlias = tuple[str, ...]
+type Folders = tuple[str, ...]
 """The innermost first."""
-Found: TypeAlias = Path | SlideboxError
+type Found = Path | SlideboxError
 """A name's file, or why it has none."""
 
 IMAGE_FOLDERS = frozenset({"images", "image", "img", "imgs", "jpegimages", "pngimages"})

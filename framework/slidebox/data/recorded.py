@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from slidebox.support.text import read_text
 
 COCO = re.compile(r'"annotations"\s*:')
 
-Record: TypeAlias = tuple[list[float], float, str]
+type Record = tuple[list[float], float, str]
 """A box, its score and its label."""
 
 

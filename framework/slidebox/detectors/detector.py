@@ -133,7 +133,7 @@ class Detector(ABC):
         """`detect`, on the whole of an RGB input."""
 
     @abstractmethod
-    def turning(self, degrees: float) -> "Detector":
+    def turning(self, degrees: float) -> Detector:
         """The detector that searches so many degrees each way, as `detect` does with `turn`."""
 
     @abstractmethod
@@ -141,15 +141,15 @@ class Detector(ABC):
         """A crop has room for one window, so it yields one detection: its own box."""
 
     @abstractmethod
-    def single(self) -> "StagedDetector":
+    def single(self) -> StagedDetector:
         """For work that fits one scan, and not a model of several."""
 
-    def scans(self) -> tuple["StagedDetector", ...]:
+    def scans(self) -> tuple[StagedDetector, ...]:
         """Its one scan, or an ensemble's members."""
         return (self.single(),)
 
     @abstractmethod
-    def only(self, label: str) -> "Detector":
+    def only(self, label: str) -> Detector:
         """The same, for one of its classes."""
 
     def _threshold_or_own(self, threshold: float | None) -> float:

@@ -31,7 +31,7 @@ class Ensemble(Detector):
     @classmethod
     def of(
         cls, members: Sequence[Detector], threshold: float = 0.0, margins: bool = True
-    ) -> "Ensemble":
+    ) -> Ensemble:
         """Join 2D detectors. Those that read the same features share one scan."""
         singles = [m for m in members if isinstance(m, StagedDetector) and m.geometry.planar]
         if not members or len(singles) < len(members):
@@ -76,7 +76,7 @@ class Ensemble(Detector):
     def scans(self) -> tuple[StagedDetector, ...]:
         return self.members
 
-    def only(self, label: str) -> "Ensemble":
+    def only(self, label: str) -> Ensemble:
         """The members that find one class."""
         self._require_class(label)
         members = tuple(each.only(label) for each in self.members if label in each.labels)
@@ -98,7 +98,7 @@ class Ensemble(Detector):
             cuts = [max(self.zero_of(each) + margin, each.score_floor) for each in group]
             scanned = ScannedImage(image, group[0].pipeline, threads)
             results = detect_together(group, cuts, scanned, min_size, max_size)
-            parts += map(self.rescaled, group, results)
+            parts += map(self.rescaled, group, results, strict=True)
         found = self.merged(parts)
         return found[found.scores >= margin - 1e-9]  # a suppressor may lower scores
 
@@ -111,7 +111,7 @@ class Ensemble(Detector):
             kept.append(first.pipeline.suppressor.suppress_each_class(own) if others else own)
         return Detections.joined(kept).ranked()
 
-    def turning(self, degrees: float) -> "Ensemble":
+    def turning(self, degrees: float) -> Ensemble:
         return evolve(self, members=tuple(member.turning(degrees) for member in self.members))
 
     def score_crop(self, crop: Sample) -> Detections:

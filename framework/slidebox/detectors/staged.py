@@ -115,10 +115,10 @@ class StagedDetector(Detector):
         """What turned boxes of two classes may share: of their union, and of the smaller."""
         return SAME_OBJECT, 1 if all(stage.classes_nest for stage in self.stages) else PART
 
-    def single(self) -> "StagedDetector":
+    def single(self) -> StagedDetector:
         return self
 
-    def only(self, label: str) -> "StagedDetector":
+    def only(self, label: str) -> StagedDetector:
         self._require_class(label)
         stages = (stage.only(label) if len(stage.labels) > 1 else stage for stage in self.stages)
         return evolve(self, stages=tuple(stages))
@@ -148,7 +148,7 @@ class StagedDetector(Detector):
             0
         ]
 
-    def turning(self, degrees: float) -> "StagedDetector":
+    def turning(self, degrees: float) -> StagedDetector:
         if not 0 <= degrees <= 180:
             raise SlideboxError(f"turn must be from 0 to 180 degrees, not {degrees}.")
         scanner = self.pipeline.scanner

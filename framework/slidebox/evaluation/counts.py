@@ -22,7 +22,7 @@ class MatchCounts:
     @classmethod
     def of(
         cls, images: Iterable[tuple[Array, Matches]], objects: int, crops: int = 0
-    ) -> "MatchCounts":
+    ) -> MatchCounts:
         """From each image's scores and matches. Ties keep the order of the images.
 
         Crops have no room for a false alarm, so they do not count as images.

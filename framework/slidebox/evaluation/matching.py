@@ -30,7 +30,7 @@ class Matches:
         return (self.truth < 0) & ~self.ignored
 
     @classmethod
-    def of(cls, truth: Indices, boxes: Boxes, ignore_regions: Boxes) -> "Matches":
+    def of(cls, truth: Indices, boxes: Boxes, ignore_regions: Boxes) -> Matches:
         """An ignore region absorbs the unmatched detections that are half inside it."""
         if not len(ignore_regions):
             return cls(truth, np.zeros(len(truth), np.bool_))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -15,8 +15,6 @@ from slidebox.evaluation.counts import MatchCounts
 from slidebox.evaluation.matching import Matches, assign, comparable
 from slidebox.support.arrays import Array, Indices
 from slidebox.support.errors import SlideboxError
-
-Result = TypeVar("Result")
 
 
 @frozen(eq=False)
@@ -33,7 +31,7 @@ class Predictions:
     """If any are named, a hit must be of its object's class. If none are, labels play no part."""
     recorded_threshold: float | None = None
     """The operating point of detections that were read from a file."""
-    counted_by: dict["Protocol", MatchCounts] = field(init=False, factory=dict)
+    counted_by: dict[Protocol, MatchCounts] = field(init=False, factory=dict)
     by_image: dict[Hashable, list[Any]] = field(init=False, factory=dict)
 
     @property
@@ -51,19 +49,21 @@ class Predictions:
         """How many of the samples are crops."""
         return sum(sample.crop for sample in self.samples)
 
-    def of_class(self, name: str) -> "Predictions":
+    def of_class(self, name: str) -> Predictions:
         """The objects and the detections of one class."""
         samples = [sample.of_classes(name) for sample in self.samples]
         found = self.found and [each[each.labels == name] for each in self.found]
         return evolve(self, samples=samples, found=found, classes=())
 
-    def per_image(self, key: Hashable, work: Callable[[], Iterable[Result]]) -> list[Result]:
+    def per_image[Result](
+        self, key: Hashable, work: Callable[[], Iterable[Result]]
+    ) -> list[Result]:
         """What `work` gives for each sample in turn. It is kept, also for `resampled`."""
         if key not in self.by_image:
             self.by_image[key] = list(work())
         return self.by_image[key]
 
-    def resampled(self, chosen: Indices) -> "Predictions":
+    def resampled(self, chosen: Indices) -> Predictions:
         """These samples, of which some may come twice."""
         found = self.found and [self.found[index] for index in chosen]
         drawn = evolve(self, samples=[self.samples[index] for index in chosen], found=found)

@@ -4,13 +4,11 @@ Percentiles would take a small warm object for an outlier. What tells a faulty p
 is that it stands alone, so the limits are the extremes of the image after a 3x3 median filter.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from slidebox.support.arrays import Array
 
-Limits: TypeAlias = tuple[float, float]
+type Limits = tuple[float, float]
 
 INTEGER_WHITES = (1, 255, 1023, 4095, 65535)
 FLOAT_WHITES = (1, 255)

@@ -1,7 +1,6 @@
 """The one place where users' images enter."""
 
 import os
-from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -14,7 +13,7 @@ from slidebox.support.arrays import Array
 
 __all__ = ["TURNED", "ImageLike", "image_size", "read_header", "read_image", "viewable"]
 
-ImageLike: TypeAlias = Source | RangedImage | LazyImage
+type ImageLike = Source | RangedImage | LazyImage
 
 
 def read_image(image: ImageLike) -> Array:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
@@ -16,7 +16,7 @@ from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.support.limits import MAX_PIXELS
 
-Source: TypeAlias = str | os.PathLike[str] | Image.Image | Array | Raster
+type Source = str | os.PathLike[str] | Image.Image | Array | Raster
 
 JPEG_SIGNATURE = b"\xff\xd8"
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

@@ -29,7 +29,7 @@ def whole_pixels(region: Sequence[float]) -> tuple[int, int, int, int]:
     """The pixels that a region touches, from 0 on."""
     try:
         values = np.asarray(region, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty(0)
     if values.shape != (4,) or not (np.isfinite(values).all() and (values[2:] > values[:2]).all()):
         raise SlideboxError(f"A region is x1, y1, x2, y2, with x2 > x1 and y2 > y1, not {region}.")

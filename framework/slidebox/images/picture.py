@@ -8,7 +8,7 @@ import cmath
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from attrs import frozen
@@ -22,7 +22,7 @@ from slidebox.kernels.resample import octave_for, resample
 from slidebox.kernels.warp import warp
 from slidebox.support.arrays import Array, Indices, Planes, for_kernel
 
-Border: TypeAlias = Literal["edge", "reflect"]
+type Border = Literal["edge", "reflect"]
 
 LEAST_OCTAVE_SIDE = 8
 
@@ -150,7 +150,7 @@ class TurnedImage(LazyImage):
     angle: float
 
     @classmethod
-    def of(cls, image: ImageLike, angle: float) -> "TurnedImage":
+    def of(cls, image: ImageLike, angle: float) -> TurnedImage:
         """One that keeps no pixels, and reads the image whenever it is itself read."""
         height, width = read_image(image).shape[:2]
         return cls(image, partial(Picture, image), (width, height), angle)

@@ -111,7 +111,7 @@ class TiffFile:
     def _require_whole(self, pages: Iterable[Any]) -> None:
         """tifffile may fill up what a compressed page lacks with zeros, and only log it."""
         for page in pages:
-            ends = map(operator.add, page.dataoffsets, page.databytecounts)
+            ends = map(operator.add, page.dataoffsets, page.databytecounts, strict=False)
             if (
                 page.compression != COMPRESSION.NONE
                 and max(ends, default=0) > self._tiff.filehandle.size

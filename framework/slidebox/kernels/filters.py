@@ -10,7 +10,7 @@ CACHE_LINE = 64
 RUN = 4 * lanes.COUNT
 """How many values `weighted_sum` makes at a time."""
 SPAN = 3 * lanes.COUNT
-Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
+type Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
 
 
 @inner_kernel

@@ -11,15 +11,13 @@ import time
 from collections.abc import Callable, Hashable
 from functools import cached_property, update_wrapper
 from importlib import import_module
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from slidebox.kernels.cache import CacheFile
 from slidebox.kernels.linker import link
 from slidebox.support.garbage import no_collection
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NUMBERS = {np.dtype(code).type for code in "?" + np.typecodes["AllInteger"] + "fdFD"}
 _SCALARS = frozenset({bool, int, float, complex, str, type(None), *_NUMBERS})
@@ -32,12 +30,12 @@ def compile_seconds() -> float:
     return sum(_compilations)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` with Numba on first use, and keep the machine code on disk."""
     return cast(Function, _Kernel(function))
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a `kernel`'s hot loop, which may neither allocate nor return an array.
 
     In exchange it is inlined, and its slices count no references: for a short row, either costs

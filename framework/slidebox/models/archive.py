@@ -40,7 +40,7 @@ def unpack(path: Path | io.BytesIO) -> dict[str, bytes]:
             return {item.filename: archive.open(item).read(item.file_size) for item in listing}
     except OSError as error:
         raise SlideboxError(error.strerror or str(error)) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+    except zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError:
         raise SlideboxError("it is cut short, damaged or not a model file") from None
 
 

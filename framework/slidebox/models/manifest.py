@@ -59,7 +59,7 @@ def manifest_table(members: Mapping[str, bytes]) -> dict[str, Any]:
     try:
         table: dict[str, Any] = json.loads(members[MANIFEST])
         newer = table["format"] > FORMAT_VERSION
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except KeyError, TypeError, ValueError, RecursionError:
         raise SlideboxError(f"it has no valid {MANIFEST}") from None
     if newer:
         raise SlideboxError(

@@ -1,6 +1,6 @@
 """One calibrated camera."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve, field, frozen
@@ -9,8 +9,8 @@ from numpy.polynomial import Polynomial
 from slidebox.boxes.aligned import share_inside
 from slidebox.support.arrays import Array, Boxes
 
-Vector: TypeAlias = tuple[float, float, float]
-Matrix: TypeAlias = tuple[Vector, Vector, Vector]
+type Vector = tuple[float, float, float]
+type Matrix = tuple[Vector, Vector, Vector]
 
 WIDEST = 12.0
 """The tangent of the widest angle from the axis that a pinhole projects, about 85 degrees."""
@@ -64,7 +64,7 @@ class Camera:
             raise ValueError("the image size must be above 0")
 
     @classmethod
-    def from_projection(cls, projection: Any, name: str = "") -> "Camera":
+    def from_projection(cls, projection: Any, name: str = "") -> Camera:
         """From a 3x4 matrix of any scale and sign."""
         from scipy.linalg import rq
 
@@ -85,7 +85,7 @@ class Camera:
         """Where it stands in the world."""
         return -np.linalg.solve(self.rotation, self.translation)
 
-    def resized(self, size: tuple[int, int]) -> "Camera":
+    def resized(self, size: tuple[int, int]) -> Camera:
         """The camera for frames of `size`, which show the same view at another resolution."""
         if size == self.size:
             return self

@@ -41,9 +41,7 @@ def checked_offsets(offsets: Sequence[float] | None, videos: Sequence[Path]) -> 
     return offsets
 
 
-def video_instants(
-    paths: Sequence[Path], offsets: Sequence[float]
-) -> Generator[VideoInstant, None, None]:
+def video_instants(paths: Sequence[Path], offsets: Sequence[float]) -> Generator[VideoInstant]:
     """For each frame of the slowest video, the nearest of the others, while all are running.
 
     An offset is the time, from its video's start, of an event that all the videos share.

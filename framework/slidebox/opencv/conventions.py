@@ -1,6 +1,6 @@
 """OpenCV's images, rectangles and grouping, in our terms."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -12,7 +12,7 @@ from slidebox.support.arrays import Array, Boxes
 from slidebox.support.errors import SlideboxError
 from slidebox.tables import structure
 
-Found: TypeAlias = Array | tuple[()]
+type Found = Array | tuple[()]
 """OpenCV gives an empty tuple in place of an empty array."""
 
 

@@ -26,7 +26,7 @@ class Recipe(Component, ABC):
         For samples of several classes, it counts only if one of its stages names classes.
         """
 
-    def turning(self, samples: Sequence[Sample], degrees: float | None) -> "Recipe | None":
+    def turning(self, samples: Sequence[Sample], degrees: float | None) -> Recipe | None:
         """Its method with a search over so many degrees each way, if it has one.
 
         Without `degrees`: as far as the labels' angles go, or None unless the objects seem to turn.

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -66,7 +66,7 @@ class Gallery(NamedTuple):
     thumbnails: Sequence[Thumbnail]
 
 
-Block: TypeAlias = Text | Code | Cards | Table | Plot | Strip | Gallery
+type Block = Text | Code | Cards | Table | Plot | Strip | Gallery
 
 
 def encoded(image: Image.Image, kind: str) -> bytes:

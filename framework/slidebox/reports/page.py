@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import jinja2
 
 from slidebox.reports.blocks import Block, Plot, Strip, Text
-from slidebox.reports.section import About, Section
+from slidebox.reports.section import Section
 from slidebox.support.outputs import PLOTS
 from slidebox.support.parallel import one_blas_thread
 from slidebox.support.progress import log
@@ -14,7 +14,9 @@ from slidebox.support.progress import log
 MEDIA = {"svg": "svg+xml", "png": "png", "gif": "gif", "jpg": "jpeg"}
 
 
-def report_files(title: str, sections: Sequence[Section[About]], about: About) -> dict[str, bytes]:
+def report_files[About](
+    title: str, sections: Sequence[Section[About]], about: About
+) -> dict[str, bytes]:
     """The page, and each of its plots as a file."""
     with one_blas_thread:
         filled = [(s.title, _blocks(s, about)) for s in sections if s.applies(about)]
@@ -27,7 +29,7 @@ def report_files(title: str, sections: Sequence[Section[About]], about: About) -
     return files
 
 
-def _blocks(section: Section[About], about: About) -> list[Block]:
+def _blocks[About](section: Section[About], about: About) -> list[Block]:
     blocks: list[Block] = []
     for part in section.parts:
         try:

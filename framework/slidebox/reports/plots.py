@@ -30,7 +30,7 @@ class Style(NamedTuple):
     marker: str = "o"
 
     @classmethod
-    def numbered(cls, number: int) -> "Style":
+    def numbered(cls, number: int) -> Style:
         """When the colours run out, they come again with other dashes and markers."""
         turn, colour = divmod(number, len(COLOURS))
         return cls(COLOURS[colour], DASHES[turn % len(DASHES)], MARKERS[turn % len(MARKERS)])

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
@@ -11,11 +11,9 @@ from slidebox.reports.blocks import Block
 if TYPE_CHECKING:
     from slidebox.reports.result import RunResult
 
-About = TypeVar("About")
-
 
 @frozen
-class Section(Generic[About]):
+class Section[About]:
     """A heading, and the functions that give what goes under it. An empty one is left out."""
 
     title: str
@@ -27,5 +25,5 @@ class Reporting(ABC):
     """A further base class, for a component that has something of its own to show."""
 
     @abstractmethod
-    def report_sections(self) -> "Sequence[Section[RunResult]]":
+    def report_sections(self) -> Sequence[Section[RunResult]]:
         """Sections for the report of a run. This is asked of the fitted component."""

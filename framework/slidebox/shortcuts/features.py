@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import frozen
 
@@ -17,8 +17,8 @@ from slidebox.support.arrays import Floats
 from slidebox.support.errors import SlideboxError
 from slidebox.tables import structure
 
-DescriptorLike: TypeAlias = str | Mapping[str, Any] | Descriptor
-Plan: TypeAlias = tuple[Descriptor, Lattice, tuple[float, float]]
+type DescriptorLike = str | Mapping[str, Any] | Descriptor
+type Plan = tuple[Descriptor, Lattice, tuple[float, float]]
 
 
 @frozen

@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any, ClassVar, TypeAlias, get_type_hints, overload
+from typing import Any, ClassVar, get_type_hints, overload
 
 import attrs
 import numpy as np
@@ -18,9 +18,9 @@ from slidebox.core.window import Lattice, Window
 from slidebox.support.arrays import Array, Floats, Indices, Planes
 from slidebox.support.errors import SlideboxError
 
-Function: TypeAlias = Callable[..., Any]
-Margin: TypeAlias = int | Callable[..., float]
-Decorator: TypeAlias = Callable[[Function], type[Descriptor]]
+type Function = Callable[..., Any]
+type Margin = int | Callable[..., float]
+type Decorator = Callable[[Function], type[Descriptor]]
 
 
 @overload

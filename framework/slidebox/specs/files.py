@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import tomli_w
 
@@ -17,8 +17,8 @@ from slidebox.support.errors import SlideboxError
 from slidebox.support.text import read_text
 from slidebox.tables import structure, unstructure
 
-SpecLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Spec
-Overrides: TypeAlias = Mapping[str, Any] | Iterable[str]
+type SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
+type Overrides = Mapping[str, Any] | Iterable[str]
 
 
 def load_spec(spec: SpecLike, overrides: Overrides = ()) -> Spec:

@@ -1,7 +1,6 @@
 """A JSON Schema of specs, for editors. It knows the installed plugins."""
 
 import inspect
-import types
 import typing
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -14,9 +13,10 @@ from slidebox.registry import installed
 from slidebox.specs.defaults import DEFAULT_TABLES
 from slidebox.specs.spec import Spec
 from slidebox.specs.sweep_table import SweepTable
+from slidebox.support.hints import field_types
 from slidebox.tables import unstructure
 
-Schema = dict[str, Any]
+type Schema = dict[str, Any]
 
 SCALARS = {bool: "boolean", int: "integer", float: "number", str: "string"}
 BOUNDS = {
@@ -55,7 +55,7 @@ def spec_schema() -> Schema:
 
 
 def _table(table: type, kinds: dict[str, Schema]) -> Schema:
-    hints, properties = typing.get_type_hints(table), {}
+    hints, properties = field_types(table), {}
     fields = parameter_fields(table).values()
     for field in fields:
         schema = _schema(hints.get(field.name), field.metadata, kinds)
@@ -77,7 +77,7 @@ def _schema(kind: Any, bounds: Mapping[str, Any], kinds: dict[str, Schema]) -> S
     origin, members = typing.get_origin(kind), typing.get_args(kind)
     if origin is Literal:
         return {"enum": list(members)}
-    if origin in (typing.Union, types.UnionType):
+    if origin is typing.Union:
         return {"anyOf": [_schema(one, bounds, kinds) for one in members if one is not type(None)]}
     if origin is tuple and members[-1] is Ellipsis:
         item = _schema(members[0], bounds, kinds)

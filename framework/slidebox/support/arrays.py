@@ -2,24 +2,22 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from slidebox.support.errors import SlideboxError
 
-Value = TypeVar("Value")
+type Array = NDArray[Any]
+type Floats = NDArray[np.float32]
+type Indices = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float32]
-Indices: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
-
-Planes: TypeAlias = NDArray[np.uint8]
+type Planes = NDArray[np.uint8]
 """An image as (channels, height, width), with one channel for grey and three for RGB."""
 
-Boxes: TypeAlias = NDArray[np.float64]
+type Boxes = NDArray[np.float64]
 """(n, 4) or (n, 6): the low corner of each box, then its high corner."""
 
 
@@ -69,12 +67,12 @@ def stored_array(
     return np.array(array, order="C")
 
 
-def in_folder(arrays: Mapping[str, Value], folder: str) -> dict[str, Value]:
+def in_folder[Value](arrays: Mapping[str, Value], folder: str) -> dict[str, Value]:
     """An inner part's arrays, named so that they can be stored among others."""
     return {f"{folder}/{name}": array for name, array in arrays.items()}
 
 
-def from_folder(arrays: Mapping[str, Value], folder: str) -> dict[str, Value]:
+def from_folder[Value](arrays: Mapping[str, Value], folder: str) -> dict[str, Value]:
     """The inverse of `in_folder`."""
     start = f"{folder}/"
     return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

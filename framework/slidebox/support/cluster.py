@@ -35,7 +35,7 @@ def connect(address: str) -> Iterator[Any]:
         try:
             _check_installed(client)
             yield client
-        except (CancelledError, OSError):
+        except CancelledError, OSError:
             if client.status == "running" and not client.scheduler_comm.closed():
                 raise
             raise SlideboxError(f"Lost the Dask scheduler at {address}.") from None

@@ -9,7 +9,7 @@ from concurrent.futures import BrokenExecutor
 from typing import Any
 
 from slidebox.support.errors import SlideboxError
-from slidebox.support.parallel import Item, Result, in_order, one_blas_thread
+from slidebox.support.parallel import in_order, one_blas_thread
 
 CAN_FORK = sys.platform == "linux"
 """Elsewhere, system libraries do not survive a fork."""
@@ -18,7 +18,7 @@ BATCH = 4
 _function: Callable[[Any], Any]
 
 
-def forked_map(
+def forked_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], processes: int
 ) -> Iterator[Result]:
     """Like `map`. No other thread of this process may be at work when it starts."""

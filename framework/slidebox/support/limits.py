@@ -20,7 +20,7 @@ class Limit:
         text = os.environ.get(self.setting, str(self.default))
         try:
             return int(float(text))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise SlideboxError(f"{self.setting} must be a number, not '{text}'.") from None
 
     def enforce(self, amount: float, subject: str) -> None:

@@ -9,16 +9,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import LibController, ThreadpoolController
 
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 SHORTEST = 0.0002
 """Seconds. A task that is shorter is mostly Python, and a helper would only fight for the GIL."""
@@ -34,7 +30,7 @@ def thread_count(wanted: int | None) -> int:
     return wanted
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
 ) -> Iterator[Result]:
     """Like `map`, on threads. Only a few results wait at a time, so memory stays flat."""
@@ -46,7 +42,7 @@ def ordered_map(
         yield from in_order(ThreadPoolExecutor(threads), function, items, threads)
 
 
-def in_order(
+def in_order[Item, Result](
     pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Iterator[Result]:
     """`pool.map` with few tasks ahead of the reader. It shuts the pool down."""
@@ -62,7 +58,7 @@ def in_order(
         pool.shutdown(cancel_futures=True)
 
 
-def shared_map(
+def shared_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], threads: int | None
 ) -> list[Result]:
     """`list(map(...))` for short tasks, on threads of which the caller's is one.

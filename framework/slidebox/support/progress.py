@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 log = logging.getLogger("slidebox")
 
@@ -51,7 +49,7 @@ def _bar() -> Any:
     )
 
 
-def track(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
     """Yield `items` under a progress bar, if a terminal is there to show it."""
     if span := _span.get():
         each = span.length / (span.loops * total) if span.loops and total else 0

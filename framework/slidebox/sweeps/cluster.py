@@ -15,9 +15,7 @@ _processes: dict[str, Processes] = {}
 """On a worker, those of each sweep."""
 
 
-def run_on_cluster(
-    jobs: Sequence[Job], address: str, threads: int
-) -> Generator[Outcome, None, None]:
+def run_on_cluster(jobs: Sequence[Job], address: str, threads: int) -> Generator[Outcome]:
     """Outcomes as they come. Dask gives the jobs of a worker that dies to another."""
     with connect(address) as client:
         from distributed import KilledWorker, as_completed

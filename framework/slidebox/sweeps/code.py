@@ -63,7 +63,7 @@ def _imports(source: bytes) -> Iterator[str]:
     """The top-level modules, also of imports inside functions."""
     try:
         nodes = ast.walk(ast.parse(source))
-    except (SyntaxError, ValueError):  # a model, or a file that nothing can import
+    except SyntaxError, ValueError:  # a model, or a file that nothing can import
         return
     for node in nodes:
         if isinstance(node, ast.Import):

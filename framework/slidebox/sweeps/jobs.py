@@ -75,7 +75,7 @@ class Processes:
             messages.seek(0)
             try:
                 outcome: Outcome = pickle.load(answer)
-            except (EOFError, pickle.UnpicklingError):
+            except EOFError, pickle.UnpicklingError:
                 outcome = Outcome(job.key, _cause_of_death(status))
             return evolve(outcome, files=outcome.files | {"log.txt": messages.read()})
 

@@ -8,7 +8,7 @@ from attrs import evolve
 from slidebox.sweeps.jobs import Job, Outcome, Processes
 
 
-def run_here(jobs: Sequence[Job], cores: int) -> Generator[Outcome, None, None]:
+def run_here(jobs: Sequence[Job], cores: int) -> Generator[Outcome]:
     """Outcomes as they come. Whole runs share out better than their parts, so each gets a core."""
     workers, processes = min(cores, len(jobs)), Processes()
     pool = ThreadPoolExecutor(workers)

@@ -123,6 +123,6 @@ def _look_up(key: str, node: Any) -> Any:
     for name in key_path(key):
         try:
             node = node[int(name) if isinstance(node, list) else name]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return ""
     return node

@@ -33,7 +33,7 @@ class Interval(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, draws: Array) -> "Interval | None":
+    def of(cls, draws: Array) -> Interval | None:
         known = draws[~np.isnan(draws)]
         return cls(*np.quantile(known, [0.025, 0.975]).round(5).tolist()) if len(known) else None
 
@@ -60,7 +60,7 @@ class Result:
     def interval(self, name: str) -> Interval | None:
         return Interval.of(self.draws(name))
 
-    def interval_against(self, other: "Result", name: str) -> Interval | None:
+    def interval_against(self, other: Result, name: str) -> Interval | None:
         """Of this figure less the other's, if both were measured on the same images."""
         ours, theirs = (each.setting.specs[0] for each in (self, other))
         tested = ours.data.test and ours.data.test == theirs.data.test

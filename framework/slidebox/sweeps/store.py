@@ -25,7 +25,7 @@ def finished(sweep: Path, key: str) -> Outcome | None:
         if (record["key"], record["sha256"]) == (key, digests):
             metrics = json.loads((folder / "metrics.json").read_bytes())
             return Outcome(key, "", metrics, record["seconds"], record["peak_bytes"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         pass
     return None
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from attrs import frozen
@@ -11,9 +11,6 @@ from hypothesis import strategies as st
 
 from slidebox.core.window import Window
 from slidebox.support.arrays import Array
-
-Part = TypeVar("Part")
-Item = TypeVar("Item")
 
 THREAD_REMEDY = "Keep no buffer or other state between calls; make it inside the call."
 
@@ -23,7 +20,7 @@ class BrokenLaw(AssertionError):
 
 
 @frozen(eq=False)
-class Case(Generic[Part]):
+class Case[Part]:
     """One example to try a law on."""
 
     component: Part
@@ -74,7 +71,7 @@ def require_same(got: Array, wanted: Array, what: str, tolerance: float = 2e-4) 
         )
 
 
-def require_thread_safe(work: Callable[[Item], Array], items: Sequence[Item]) -> None:
+def require_thread_safe[Item](work: Callable[[Item], Array], items: Sequence[Item]) -> None:
     alone = [work(item).copy() for item in items]
     with ThreadPoolExecutor(len(items)) as pool:
         # Results are kept as they come, so that a buffer that is handed out twice shows too.

@@ -29,7 +29,7 @@ def run_traced(function: Callable[..., Sequence[Any]], *inputs: Array) -> list[A
         traced = [graph.declare(each.dtype, each.shape, name) for name, each in feed.items()]
         try:
             outputs = function(*traced)
-        except (NotExportable, NotImplementedError):
+        except NotExportable, NotImplementedError:
             return None
         model = graph.model(traced, {f"output{i}": each for i, each in enumerate(outputs)})
     options = onnxruntime.SessionOptions()

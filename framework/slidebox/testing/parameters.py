@@ -1,10 +1,9 @@
 """Strategies for components, from the types and bounds of their parameters."""
 
 import math
-import types
 import typing
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import attrs
 from hypothesis import strategies as st
@@ -14,16 +13,17 @@ from slidebox.core.window import Window
 from slidebox.registry import installed
 from slidebox.specs.alone import check_alone
 from slidebox.support.errors import SlideboxError
+from slidebox.support.hints import field_types
 from slidebox.tables import structure
-
-Kind = TypeVar("Kind", bound=Component)
 
 WINDOWS = Window((32, 32), (26.0, 26.0)), Window((32, 48), (24.0, 40.0))
 CHANGES = st.sampled_from([0, 1, 2, 2, 3, 3, 3, 3])
 """How many parameters to change. Hypothesis begins with the first, which gives the defaults."""
 
 
-def build(component: type[Kind], window: Window, changes: Mapping[str, Any]) -> Kind:
+def build[Kind: Component](
+    component: type[Kind], window: Window, changes: Mapping[str, Any]
+) -> Kind:
     """The component as a spec with these keys would make it, or `SlideboxError`."""
     table = {**getattr(component, "example", {}), **changes, "name": component.name}
     with installed().including(component):
@@ -33,12 +33,14 @@ def build(component: type[Kind], window: Window, changes: Mapping[str, Any]) -> 
 
 
 @st.composite
-def components(draw: st.DrawFn, component: type[Kind], window: Window = WINDOWS[0]) -> Kind:
+def components[Kind: Component](
+    draw: st.DrawFn, component: type[Kind], window: Window = WINDOWS[0]
+) -> Kind:
     """Instances near the defaults, and so about as cheap, that accept `window`.
 
     Keys in the class's `example` keep the values given there.
     """
-    built, hints = build(component, window, {}), typing.get_type_hints(component)
+    built, hints = build(component, window, {}), field_types(component)
     options = {
         key: _values(hints.get(key), getattr(built, key), field.metadata)
         for key, field in parameter_fields(component).items()
@@ -64,7 +66,7 @@ def _values(kind: Any, default: Any, bounds: Mapping[str, Any]) -> st.SearchStra
         return _numbers(kind, default, bounds)
     if origin is Literal:
         return st.sampled_from(members)
-    if origin in (typing.Union, types.UnionType):
+    if origin is typing.Union:
         return st.one_of([_values(member, default, bounds) for member in members])
     if origin is tuple:
         known = default if isinstance(default, tuple) and default else (None,) * len(members)

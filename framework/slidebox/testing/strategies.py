@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from slidebox.support.arrays import Array, Boxes
 
-Shape = tuple[int, ...]
+type Shape = tuple[int, ...]
 SEEDS = st.integers(0, 2**32 - 1)
 
 EXTREMES: dict[str, Callable[[Shape], Array]] = {

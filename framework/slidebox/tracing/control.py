@@ -1,7 +1,5 @@
 """Loops, branches, and other graphs inside the one that is being recorded."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 

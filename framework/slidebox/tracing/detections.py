@@ -21,12 +21,12 @@ class TracedDetections:
     """Indices into the `labels` of the last stage that has any; 0 before that."""
 
     @classmethod
-    def of(cls, boxes: Boxes, scores: Array) -> "TracedDetections":
+    def of(cls, boxes: Boxes, scores: Array) -> TracedDetections:
         """All of the first class."""
         return cls(boxes, scores, np.full_like(scores, 0).astype(np.int64))
 
     @classmethod
-    def joined(cls, parts: Sequence["TracedDetections"]) -> "TracedDetections":
+    def joined(cls, parts: Sequence[TracedDetections]) -> TracedDetections:
         """One after another."""
         return cls(*map(np.concatenate, zip(*(part.columns for part in parts), strict=True)))
 
@@ -40,12 +40,12 @@ class TracedDetections:
         """0, 1, 2 and so on, for each detection."""
         return op("Range", 0, op("Size", self.scores), 1)
 
-    def __getitem__(self, chosen: Any) -> "TracedDetections":
+    def __getitem__(self, chosen: Any) -> TracedDetections:
         if not isinstance(chosen, slice) and chosen.dtype == np.bool_:
             chosen = np.flatnonzero(chosen)
         return TracedDetections(*(column[chosen] for column in self.columns))
 
-    def ranked(self) -> "TracedDetections":
+    def ranked(self) -> TracedDetections:
         """Best first."""
         return self[op("TopK", self.scores, op("Shape", self.scores), outputs=2)[1]]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from slidebox.tracing.graph import constant, op
 
-Function = Callable[..., Any]
+type Function = Callable[..., Any]
 
 
 def _alike(*values: Any) -> list[Any]:

@@ -1,7 +1,5 @@
 """The graph that is being recorded, and the types of its values."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -31,7 +31,7 @@ def filtered(images: Array, weights: Array, stride: int = 1) -> Any:
 class TracedPicture:
     """The graph's image and its halvings. Samples are floats of (images, planes, height, width)."""
 
-    def __init__(self, octaves: Sequence[Array], grey: "TracedPicture | None" = None) -> None:
+    def __init__(self, octaves: Sequence[Array], grey: TracedPicture | None = None) -> None:
         """Each is (1, planes, height, width)."""
         self.channels, self.height, self.width = octaves[0].shape[1:]
         # All made here, since a value that is first made inside a branch is unknown outside it.
@@ -41,16 +41,16 @@ class TracedPicture:
         self._sizes, self._grey = np.array([each.shape[2:] for each in octaves]).T, grey
 
     @classmethod
-    def of(cls, image: Array) -> "TracedPicture":
+    def of(cls, image: Array) -> TracedPicture:
         """From bytes of (height, width, 3)."""
         colour = image.astype(np.float32).transpose(2, 0, 1)[None]
         return cls(_halvings(colour), cls(_halvings(traced_grey(colour))))
 
-    def in_colour(self, colour: bool) -> "TracedPicture":
+    def in_colour(self, colour: bool) -> TracedPicture:
         """This one, or its grey copy."""
         return self if colour else self._grey or self
 
-    def turned(self, view: TurnedImage) -> "TracedPicture":
+    def turned(self, view: TurnedImage) -> TracedPicture:
         """What a `Picture` of this view holds."""
         octaves, size = list[Array](), np.array(view.size)
         while not octaves or min(octaves[-1].shape[2:]) >= LEAST_OCTAVE_SIDE:

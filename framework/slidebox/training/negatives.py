@@ -1,7 +1,6 @@
 """Training rows of the background: random ones, then the ones that a detector gets wrong."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -20,7 +19,7 @@ from slidebox.training.augment import training_image
 
 PART, BATCH = 0.8, 512
 
-Among: TypeAlias = Mapping[int, Boxes] | None
+type Among = Mapping[int, Boxes] | None
 """For a stage: by the index of each image, the only boxes that it will be shown."""
 
 
@@ -34,7 +33,7 @@ class Negatives:
     rows: Floats
     scores: Array
 
-    def __getitem__(self, chosen: Indices | Mask) -> "Negatives":
+    def __getitem__(self, chosen: Indices | Mask) -> Negatives:
         return Negatives(self.image, self.boxes[chosen], self.rows[chosen], self.scores[chosen])
 
 

@@ -28,7 +28,7 @@ class Additive(Scorer):
     bias: float
 
     @classmethod
-    def through(cls, knots: Floats, values: Array, bias: float) -> "Additive":
+    def through(cls, knots: Floats, values: Array, bias: float) -> Additive:
         """The functions that have these values at rising knots, and are flat beyond them."""
         steps = np.diff(knots.astype(np.float64))
         slopes = np.divide(np.diff(values), steps, out=np.zeros_like(steps), where=steps > 0)
@@ -37,7 +37,7 @@ class Additive(Scorer):
         return cls(knots, weights, float(bias + values[:, 0].sum() - at_first_knot))
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], width: int) -> "Additive":
+    def restore(cls, arrays: Mapping[str, Array], width: int) -> Additive:
         knots = stored_array(arrays, "knots", (width, None))
         bias = float(stored_array(arrays, "bias", (), np.float64))
         return cls(knots, stored_array(arrays, "weights", knots.shape), bias)

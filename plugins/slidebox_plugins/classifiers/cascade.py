@@ -33,7 +33,7 @@ class Cascade(Scorer):
     def arrays(self) -> dict[str, Array]:
         return self.first.arrays() | self.second.arrays() | {"cut": np.array(self.cut)}
 
-    def fold(self, matrix: Floats, offset: Floats) -> "Cascade":
+    def fold(self, matrix: Floats, offset: Floats) -> Cascade:
         second = AffineMap(matrix, offset).then(self.second)
         return Cascade(self.first.fold(matrix, offset), self.cut, second)
 

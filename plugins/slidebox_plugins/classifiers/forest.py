@@ -57,7 +57,7 @@ class Forest(Scorer):
         return np.asarray(self.reject * (FIRST_BAR + (1 - FIRST_BAR) * np.sqrt(share)), np.float32)
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], width: int, reject: float, ramp: int) -> "Forest":
+    def restore(cls, arrays: Mapping[str, Array], width: int, reject: float, ramp: int) -> Forest:
         features = stored_array(arrays, "features", (None, None), np.uint32)
         trees, leaves = features.shape
         if leaves not in 2 ** np.arange(1, MAX_DEPTH + 1) or not trees or features.max() >= width:

@@ -11,7 +11,7 @@ from slidebox.components import ordered_map
 BATCH = 512
 FIRST_WORKING_SET = 2000
 
-Kernel = Callable[[Floats], Callable[[Floats], Floats]]
+type Kernel = Callable[[Floats], Callable[[Floats], Floats]]
 """Given vectors, a function from rows to the kernel's values, as (rows, vectors)."""
 
 

@@ -39,7 +39,7 @@ class Perceptron(Classifier):
     )
     decay: float = parameter(0.002, "The penalty on squared weights.", at_least=0, at_most=1)
 
-    def fit(self, examples: TrainingSet) -> "Layers":
+    def fit(self, examples: TrainingSet) -> Layers:
         from sklearn.neural_network import MLPClassifier
 
         rows, rng = examples.rows, np.random.default_rng(examples.seed)
@@ -77,7 +77,7 @@ class Perceptron(Classifier):
         weights /= spread
         return Layers(weights, offsets - mean @ weights, votes[:, 0].copy(), float(bias[0]))
 
-    def restore(self, arrays: Mapping[str, Array], width: int) -> "Layers":
+    def restore(self, arrays: Mapping[str, Array], width: int) -> Layers:
         return Layers(
             stored_array(arrays, "weights", (width, self.units)),
             stored_array(arrays, "offsets", (self.units,)),
@@ -134,7 +134,7 @@ class Layers(Scorer):
         bias = np.array(self.bias, np.float64)
         return {"weights": self.weights, "offsets": self.offsets, "votes": self.votes, "bias": bias}
 
-    def fold(self, matrix: Floats, offset: Floats) -> "Layers":
+    def fold(self, matrix: Floats, offset: Floats) -> Layers:
         offsets = self.offsets + offset @ self.weights
         return Layers(matrix @ self.weights, offsets, self.votes, self.bias)
 

@@ -30,7 +30,7 @@ from slidebox_plugins.descriptors.gradients.traced import traced_histograms
 from slidebox_plugins.descriptors.gradients.votes import Voting
 
 LEAST_ENERGY = 1e-4
-Four = tuple[Lanes, Lanes, Lanes, Lanes]
+type Four = tuple[Lanes, Lanes, Lanes, Lanes]
 """A value for each block that holds a cell."""
 
 

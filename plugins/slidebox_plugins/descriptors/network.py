@@ -1,7 +1,5 @@
 """Features from a convolutional network: a pretrained backbone, or the user's own ONNX file."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property

@@ -11,7 +11,7 @@ import numpy as np
 
 from slidebox import Array, SlideboxError
 
-Check = Callable[[Any, int], object]
+type Check = Callable[[Any, int], object]
 
 
 def check_bounds(estimator: Any, width: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from slidebox import SlideboxError, TrainingSet
 from slidebox.components import ParameterError, suggest
 
-Role = Literal["classifier", "transformer"]
+type Role = Literal["classifier", "transformer"]
 
 # These read text or files, call what their state names, or keep native structures that
 # bounds.py does not check.

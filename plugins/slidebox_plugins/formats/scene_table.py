@@ -27,7 +27,7 @@ from slidebox_plugins.formats.common.splits import named_like, no_split, split_n
 from slidebox_plugins.formats.common.values import number
 from slidebox_plugins.formats.instants import Frames, instant, sound
 
-Vector = tuple[float, float, float]
+type Vector = tuple[float, float, float]
 
 
 @frozen(kw_only=True)
@@ -55,7 +55,7 @@ class SceneTable(DataFormat):
     def recognises(cls, path: Path) -> bool:
         try:
             return {"calibration", "frames", "table"} <= tomllib.loads(_text(path)).keys()
-        except (SlideboxError, ValueError, RecursionError):
+        except SlideboxError, ValueError, RecursionError:
             return False
 
     def splits(self, path: Path) -> list[str]:

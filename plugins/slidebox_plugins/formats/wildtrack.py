@@ -121,7 +121,7 @@ def _instants(
     for file in files:
         try:
             entries = [(e.get("personID"), e["positionID"]) for e in json.loads(read_text(file))]
-        except (SlideboxError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except SlideboxError, ValueError, TypeError, KeyError, AttributeError, RecursionError:
             problems.append(f"{file}: left out, since it is not a list of people with positionID.")
             continue
         people = []

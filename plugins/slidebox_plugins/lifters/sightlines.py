@@ -41,10 +41,10 @@ class Sightlines:
     lookouts: list[Lookout | None]
 
     @classmethod
-    def of(cls, boxes: Boxes, cameras: Sequence[Camera], least: float) -> "Sightlines":
+    def of(cls, boxes: Boxes, cameras: Sequence[Camera], least: float) -> Sightlines:
         """`least` is the height in pixels of the smallest object that can be searched for."""
         rolls = rolls_of(cameras, boxes)
-        cameras = list(map(upright_camera, cameras, rolls))
+        cameras = list(map(upright_camera, cameras, rolls, strict=True))
         shapes: Array = np.stack([outlines(c, boxes).astype(np.float32) for c in cameras], axis=1)
         shares = np.column_stack([c.share_in_frame(shapes[:, v]) for v, c in enumerate(cameras)])
         heights = np.nan_to_num(shapes[..., 3] - shapes[..., 1])

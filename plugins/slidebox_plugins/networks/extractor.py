@@ -1,7 +1,5 @@
 """From 8-bit pixels to a network's feature maps, and to rows of features."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -42,7 +40,7 @@ class Extractor:
         maps = self._session.run(values)
         if any(part.ndim < 2 or len(part) != len(images) for part in maps):
             raise SlideboxError("Each output of the network must start with the batch's axis.")
-        return list(map(_pooled, maps, self._pool)) if self._pool else maps
+        return list(map(_pooled, maps, self._pool, strict=True)) if self._pool else maps
 
     def rows(self, images: Array) -> Floats:
         """All the outputs of each image, side by side."""
@@ -60,7 +58,7 @@ class Extractor:
         if self._session.channels == 1:
             images = images.mean(axis=1, keepdims=True)
         maps = inline(self.model, (images - self._mean) * self._gain)
-        return list(map(_pooled, maps, self._pool)) if self._pool else maps
+        return list(map(_pooled, maps, self._pool, strict=True)) if self._pool else maps
 
     @property
     def takes_batches(self) -> bool:

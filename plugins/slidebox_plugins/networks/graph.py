@@ -1,7 +1,5 @@
 """Reading, cutting and running an ONNX graph that may come from anyone."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

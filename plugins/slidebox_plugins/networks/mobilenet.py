@@ -4,8 +4,6 @@ Channel counts, kernel sizes and which blocks have squeeze-and-excitation are re
 Batch normalisation is folded into the convolutions. Tensors are named after timm's modules.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import count
 from typing import TYPE_CHECKING, Any

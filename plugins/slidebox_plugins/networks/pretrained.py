@@ -1,12 +1,10 @@
 """The named backbones, and where their weights come from."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 from attrs import frozen
 
@@ -21,7 +19,7 @@ FOLDER_SETTING = "SLIDEBOX_WEIGHTS"
 FILE = "model.safetensors"
 TIMEOUT = 5.0
 
-BackboneName: TypeAlias = Literal["mobilenetv3-small", "mobilenetv3-large"]
+type BackboneName = Literal["mobilenetv3-small", "mobilenetv3-large"]
 
 
 class NoWeightsError(SlideboxError):

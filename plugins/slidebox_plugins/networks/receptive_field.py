@@ -1,7 +1,5 @@
 """Which pixels a convolutional network's output depends on, so that windows can share one run."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np

@@ -37,7 +37,7 @@ class Coco(Protocol):
     def measure(self, predictions: Predictions) -> Measures:
         found = predictions.require_found()
         images = predictions.per_image(
-            (self, "fates"), lambda: map(self._judged, predictions.samples, found)
+            (self, "fates"), lambda: map(self._judged, predictions.samples, found, strict=True)
         )
         scores = np.concatenate([image.scores for image in images])
         areas = np.concatenate([image.object_areas for image in images])
@@ -51,7 +51,7 @@ class Coco(Protocol):
                     metrics |= {"coco_ap50": by_threshold[0], "coco_ap75": by_threshold[5]}
         return Measures({"ap": metrics["coco_ap"], **metrics})
 
-    def _judged(self, sample: Sample, found: Detections) -> "_Judged":
+    def _judged(self, sample: Sample, found: Detections) -> _Judged:
         found = found[: self.max_detections]
         sample, boxes = comparable(sample, found)
         geometry = sample.geometry

@@ -18,7 +18,7 @@ from slidebox_plugins.recipes.turning import TurningRecipe
 from slidebox_plugins.scanners.pyramid import Pyramid
 from slidebox_plugins.stages.crops.stage import CropStage
 
-Table = dict[str, Any]
+type Table = dict[str, Any]
 BACKBONE = "mobilenetv3-large"
 MANY_IMAGES = 25
 

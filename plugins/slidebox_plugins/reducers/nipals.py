@@ -7,7 +7,7 @@ import numpy as np
 from slidebox import AffineMap, Array, TrainingSet
 from slidebox_plugins.reducers.standardise import mean_and_deviation, standardised_map
 
-Directions = Literal["weights", "rotations"]
+type Directions = Literal["weights", "rotations"]
 
 
 class PlsRegression(NamedTuple):

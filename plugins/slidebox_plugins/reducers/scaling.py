@@ -20,9 +20,7 @@ class Scaling(JoinedScorer):
     shift: Floats
 
     @classmethod
-    def of(
-        cls, transform: Callable[[Array], Array], width: int, scorer: Scorer
-    ) -> "Scaling | None":
+    def of(cls, transform: Callable[[Array], Array], width: int, scorer: Scorer) -> Scaling | None:
         """From a `transform` that is known to be of that form, unless it shifts too far."""
         at_zero, at_one = transform(np.repeat([[0.0], [1.0]], width, axis=1))
         if np.abs(at_zero).max() > MAX_SHIFT:

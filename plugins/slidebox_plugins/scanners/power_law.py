@@ -19,7 +19,7 @@ from slidebox_plugins.scanners.sheets import Sheet
 BAND = 1 << 21
 """Pixels that are described at a time."""
 
-Place = tuple[tuple[float, float], tuple[float, float], tuple[int, int]]
+type Place = tuple[tuple[float, float], tuple[float, float], tuple[int, int]]
 """The corner, the step and the size that `Picture.sample` takes."""
 
 

@@ -1,7 +1,5 @@
 """The plan of a pyramid's scan, which depends on the image's size and not on its pixels."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The levels of one image's pyramid, in tiles."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial

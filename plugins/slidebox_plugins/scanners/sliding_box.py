@@ -150,7 +150,7 @@ class SlidingBox(MultiViewScanner, Reporting):
     def restore(self, arrays: Mapping[str, Array]) -> Self:
         return evolve(self, site=Site.restore(arrays, self.focus is not None))
 
-    def report_sections(self) -> "Sequence[Section[RunResult]]":
+    def report_sections(self) -> Sequence[Section[RunResult]]:
         from slidebox_plugins.scanners.volumes.report import sections  # matplotlib is slow to load
 
         return sections(self.with_fewer_views(), self.with_other_focus())
@@ -190,7 +190,7 @@ class SlidingBox(MultiViewScanner, Reporting):
     def volumes(self, layout: Layout) -> Boxes:
         return grid(layout, self.step or min(layout.size[:2]) / 2, self.volume == "box")
 
-    def search(self, instant: "Instant") -> Search:
+    def search(self, instant: Instant) -> Search:
         key = instant.site.layout, instant.cameras, instant.ladder.window, instant.ladder.stride
         search = self._searches.get(key)
         if search is None or search.ladder != instant.ladder:

@@ -9,7 +9,7 @@ from slidebox import Sample, parameter
 from slidebox.components import TurningScanner
 from slidebox_plugins.scanners.poses import along_edges, long_side_up
 
-Pose = Literal["labelled", "long-side", "edges"]
+type Pose = Literal["labelled", "long-side", "edges"]
 
 
 @frozen(kw_only=True)

@@ -21,7 +21,7 @@ class BoxTree(NamedTuple):
     bounds: Boxes
 
     @classmethod
-    def of(cls, boxes: Boxes) -> "BoxTree":
+    def of(cls, boxes: Boxes) -> BoxTree:
         if len(boxes) <= FEW:
             return cls(boxes, np.arange(len(boxes)), _bounds(boxes))
         order = _z_curve(boxes).argsort()

@@ -45,7 +45,7 @@ def test_a_scan_interpolates_each_feature(columns, rows):
     knots = np.sort(rng.normal(size=(48, 6))).astype(np.float32)
     values = rng.normal(size=knots.shape)
     scorer = Additive.through(knots, values, 0.5)
-    wanted = 0.5 + sum(map(np.interp, grid.matrix().T, knots, values))
+    wanted = 0.5 + sum(map(np.interp, grid.matrix().T, knots, values, strict=True))
     np.testing.assert_allclose(scorer.score(grid), wanted, atol=0.01)
     (traced,) = run_traced(lambda each: [scorer.to_onnx(Rows(each))], grid.matrix())
     np.testing.assert_allclose(traced, wanted, atol=0.01)

@@ -55,7 +55,7 @@ def test_rolled_cameras_are_set_upright(detector):
     """The target's bar is level, so the model hardly finds it on its side."""
     boxes = standing(PLACES)
     cameras, frames = zip(
-        *map(rolled, ring(), frames_of(ring(), boxes), (90, -40, -90)), strict=True
+        *map(rolled, ring(), frames_of(ring(), boxes), (90, -40, -90), strict=True), strict=True
     )
     assert detector.detect(frames[0], -1).scores[0] < detector.threshold + 0.1
     lifted = slidebox.lift(detector, cameras, size=[1, 1, 1])
@@ -161,7 +161,7 @@ def test_footage_trains_a_sliding_box(detector, tmp_path):
 
     def instant(seed):
         boxes = standing((PLACES + rng.uniform(-0.5, 0.5, (3, 2)))[rng.permutation(3)[:2]])
-        views = map(rolled, ring(), frames_of(ring(), boxes, seed), rolls)
+        views = map(rolled, ring(), frames_of(ring(), boxes, seed), rolls, strict=True)
         return boxes, *zip(*views, strict=True)
 
     instants = [instant(seed) for seed in range(13)]

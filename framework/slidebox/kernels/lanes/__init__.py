@@ -9,13 +9,13 @@ kernels only. The functions are in `operations.py`, which imports Numba, and so 
 before a kernel is compiled.
 """
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from slidebox.kernels.jit import on_first_use
 from slidebox.kernels.jit import operation as operation
 from slidebox.kernels.processor import FEATURES as FEATURES
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 COUNT = 16 if "+avx512f" in FEATURES else 8
 

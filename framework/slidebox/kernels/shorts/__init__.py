@@ -4,11 +4,11 @@ A value is one register of AVX2, or two of NEON. All of this works inside kernel
 `lanes`, the functions are in `operations.py`, which is imported only to compile.
 """
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from slidebox.kernels.jit import on_first_use
 
-Shorts: TypeAlias = Any
+type Shorts = Any
 
 COUNT = 16
 

@@ -23,8 +23,8 @@ from slidebox.testing.law import (
 )
 from slidebox.testing.onnx_runner import EXPORT_REMEDY, run_traced
 
-RowLearner = Reducer | Classifier
-Model = Projection | Scorer
+type RowLearner = Reducer | Classifier
+type Model = Projection | Scorer
 
 CHANNELS, SPAN = 3, 4
 WIDTH = CHANNELS * SPAN * SPAN

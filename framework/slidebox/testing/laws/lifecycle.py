@@ -16,12 +16,12 @@ from slidebox.specs.alone import pipeline_around
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
 from slidebox.tables import structure, unstructure
-from slidebox.testing.law import BrokenLaw, Case, Part, law, require, require_same
+from slidebox.testing.law import BrokenLaw, Case, law, require, require_same
 from slidebox.testing.laws.stage import stage_results
 from slidebox.testing.scenes import scene, stage_data, training_data
 
 
-def fitted(component: Part, window: Window, jobs: int = 1) -> Part:
+def fitted[Part](component: Part, window: Window, jobs: int = 1) -> Part:
     """The component as its other laws get it. One with its own kind of input stays as it is."""
     if not isinstance(component, Learner) or hasattr(component, "example_input"):
         return component

@@ -1,12 +1,12 @@
 """Block normalisation, with OpenCV's small constants."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
 from slidebox import Floats, inner_kernel, kernel
 
-Norm: TypeAlias = Literal["none", "l1", "l1-sqrt", "l2", "l2-hys"]
+type Norm = Literal["none", "l1", "l1-sqrt", "l2", "l2-hys"]
 
 SOFTENING, SECOND_SOFTENING = 0.1, 1e-3
 CHUNK = 256  # blocks at a time, so that each pass finds them in the cache

@@ -27,7 +27,7 @@ class Pooling(NamedTuple):
     """(cells, pixels): along one side of a block, how much each pixel counts for each cell."""
 
     @classmethod
-    def of(cls, stride: int, weights: Array) -> "Pooling":
+    def of(cls, stride: int, weights: Array) -> Pooling:
         return cls(stride, weights.astype(np.float32))
 
 

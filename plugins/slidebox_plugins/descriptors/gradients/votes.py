@@ -5,14 +5,14 @@ holds the same pixel of neighbouring blocks, so that pooling needs no shuffles.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from slidebox import Array, Floats, inner_kernel, kernel, lanes
 from slidebox.kernels import Lanes, round_up, scratch
 
-Taps: TypeAlias = tuple[tuple[int, int, float], ...]
+type Taps = tuple[tuple[int, int, float], ...]
 """A small filter, as (x, y, weight) from the pixel. As a tuple, its loop is unrolled.
 
 The weights add up to zero.
@@ -209,7 +209,7 @@ def _to_bins(voting: Voting, diagonals: Floats, positions: Floats, strengths: Fl
         lanes.store(strengths, x, strength * strength if voting.power == 2 else strength)
 
 
-Stairs: TypeAlias = tuple[Lanes, Lanes, Lanes]
+type Stairs = tuple[Lanes, Lanes, Lanes]
 """The height of a step, that of a whole later one, and the sum of all that are left."""
 
 

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from slidebox import Mark
 
-Corners: TypeAlias = tuple[float, float, float, float]
+type Corners = tuple[float, float, float, float]
 
 
 def number(text: Any) -> float:
     try:
         return float(text)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise ValueError(f"{'' if text is None else text!r:.40} is not a number") from None
 
 

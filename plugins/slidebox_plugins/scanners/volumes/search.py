@@ -39,7 +39,7 @@ class Sight:
     seen: Mask
 
     @classmethod
-    def of(cls, camera: Camera | None, boxes: Boxes, ladder: Ladder, share: float) -> "Sight":
+    def of(cls, camera: Camera | None, boxes: Boxes, ladder: Ladder, share: float) -> Sight:
         """Without a camera, the view is masked."""
         places, seen = np.zeros((len(boxes), 3), np.int64), np.zeros(len(boxes), np.bool_)
         if camera:
@@ -70,7 +70,7 @@ class Search:
         ladder: Ladder,
         share: float,
         min_views: int,
-    ) -> "Search":
+    ) -> Search:
         sights = [Sight.of(camera, boxes, ladder, share) for camera in scored]
         counts = np.sum([sight.seen for sight in sights], axis=0)
         if not (kept := counts >= min_views).any():

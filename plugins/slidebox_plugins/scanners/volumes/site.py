@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -12,8 +11,8 @@ from slidebox.boxes import centres, sizes
 from slidebox.components import model_from_bytes, stored_array, unstructure
 from slidebox.multiview import Rig, Views
 
-Vector: TypeAlias = tuple[float, float, float]
-Corners: TypeAlias = tuple[Vector, Vector]
+type Vector = tuple[float, float, float]
+type Corners = tuple[Vector, Vector]
 
 
 @frozen
@@ -31,7 +30,7 @@ class Layout:
             raise ValueError("there must be a roll for each camera.")
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], region: Corners | None, size: Vector | None) -> "Layout":
+    def of(cls, samples: Sequence[Sample], region: Corners | None, size: Vector | None) -> Layout:
         """What is not given comes from the rig, or else from the labels."""
         if not all(isinstance(sample.image, Views) for sample in samples):
             raise SlideboxError("The scanner sliding-box needs multi-view data, with cameras.")
@@ -61,13 +60,13 @@ class Site:
         return {name: np.frombuffer(content, np.uint8) for name, content in files.items()}
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], focused: bool) -> "Site":
+    def restore(cls, arrays: Mapping[str, Array], focused: bool) -> Site:
         def content(name: str) -> bytes:
             return stored_array(arrays, name, (None,), np.uint8).tobytes()
 
         try:
             layout = structure(json.loads(content("layout")), Layout)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise SlideboxError("the scanner's layout is not JSON") from None
         return cls(layout, model_from_bytes(content("focus")) if focused else None)
 

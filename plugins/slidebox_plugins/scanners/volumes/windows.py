@@ -60,7 +60,7 @@ class Ladder:
         boxes *= self.scale_step ** places[:, :1].astype(np.float64)
         return window_rows(picture, boxes, self.window, self.descriptor, mirror)
 
-    def describe(self, picture: Picture, strip: "Strip") -> Features:
+    def describe(self, picture: Picture, strip: Strip) -> Features:
         margin, lattice = self.descriptor.margin, strip.lattice
         planes = np.zeros((picture.channels, *lattice.extent(margin)[::-1]), np.uint8)
         for block, column in zip(strip.blocks, strip.columns, strict=True):
@@ -100,7 +100,7 @@ class Plan:
     """Each volume's window, counted through the strips and then the singles; -1 if unseen."""
 
     @classmethod
-    def of(cls, ladder: Ladder, places: Indices, seen: Mask) -> "Plan":
+    def of(cls, ladder: Ladder, places: Indices, seen: Mask) -> Plan:
         strips = list(_strips(ladder, _blocks(ladder, places, seen)))
         chosen, start = np.full(len(seen), -1), 0
         for strip in strips:

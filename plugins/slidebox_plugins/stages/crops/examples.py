@@ -67,14 +67,14 @@ class Views:
     """(crops, 2, 2): mirrorings and quarter turns, which are applied after the angles."""
 
     @classmethod
-    def alike(cls, symmetry: Array, count: int) -> "Views":
+    def alike(cls, symmetry: Array, count: int) -> Views:
         """One symmetry for all."""
         return cls(np.zeros(count), np.tile(symmetry, (count, 1, 1)))
 
     @classmethod
     def draw(
         cls, boxes: Boxes, rotation: float, mirror: bool, turns: bool, rng: np.random.Generator
-    ) -> "Views":
+    ) -> Views:
         """Random ones. Some crops are not turned, since those that are blur a little."""
         count, size = len(boxes), sizes(boxes)
         # Turning a long object moves its ends far, and out of its box.

@@ -28,7 +28,7 @@ class KernelRidge:
     @classmethod
     def fit(
         cls, rows: Floats, targets: Array, components: int, ridge: float, rng: np.random.Generator
-    ) -> "KernelRidge":
+    ) -> KernelRidge:
         """From rows that are centred, and whose variances sum to 1."""
         from scipy.linalg import cho_factor, cho_solve
 
@@ -59,7 +59,7 @@ class KernelRidge:
         return self.first.arrays() | {"centres": self.centres, "weights": self.weights}
 
     @classmethod
-    def restore(cls, arrays: Mapping[str, Array], width: int, outputs: int) -> "KernelRidge":
+    def restore(cls, arrays: Mapping[str, Array], width: int, outputs: int) -> KernelRidge:
         """From `arrays`, checked."""
         first = AffineMap.restore(arrays, width)
         centres = stored_array(arrays, "centres", (None, first.width - outputs))

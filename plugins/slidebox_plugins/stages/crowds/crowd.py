@@ -75,7 +75,7 @@ class Crowd:
         """The greatest share of foreground in what the objects leave of a view."""
         pairs = zip(self._maps, self._covered, self._shares.sum(axis=0), strict=False)
         shares = [
-            values.sum() / max((~covered).sum(), 1) for values, covered, used in pairs if used
+            values.sum() / max(int((~covered).sum()), 1) for values, covered, used in pairs if used
         ]
         return float(max(shares, default=0))
 
