@@ -1,6 +1,9 @@
 import copy
+import io
 import json
+import lzma
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from sklearn.utils import all_estimators
 
 import slidebox
 from slidebox import Rows, SlideboxError
-from slidebox.components import StagedDetector
+from slidebox.components import StagedDetector, from_folder
 from slidebox.testing import conformance
 from slidebox_plugins.classifiers.sklearn_classifier import SklearnClassifier
 from slidebox_plugins.estimators.storage import SCHEMA, to_arrays
@@ -31,7 +34,7 @@ CLASSIFIERS = {
     "GradientBoostingClassifier": {"n_estimators": 3},
     "HistGradientBoostingClassifier": {"max_iter": 3},
     "KNeighborsClassifier": {},
-    "LogisticRegression": {"C": 3},
+    "LogisticRegression": {"alpha": 0.3},
     "MLPClassifier": {"hidden_layer_sizes": [4], "max_iter": 5},
     "RandomForestClassifier": {"n_estimators": 3},
     "SVC": {},
@@ -100,6 +103,51 @@ def test_the_same_fit_is_stored_as_the_same_bytes():
     forest = SklearnClassifier(estimator="RandomForestClassifier", options={"n_estimators": 2})
     first, second = (forest.fit(EXAMPLES).arrays() for _ in range(2))
     assert {k: v.tobytes() for k, v in first.items()} == {k: v.tobytes() for k, v in second.items()}
+
+
+def test_trees_do_not_each_store_a_row_of_their_own():
+    wide = np.tile(ROWS, 400)
+    examples = slidebox.TrainingSet(wide, POSITIVE, EXAMPLES.groups)
+    forest = SklearnClassifier(estimator="RandomForestClassifier", options={"n_estimators": 10})
+    assert sum(len(part) > wide.shape[1] * 8 for part in forest.fit(examples).arrays().values()) < 3
+
+
+@pytest.fixture(scope="module")
+def released():
+    """Every estimator that the first release could fit on EXAMPLES, with scikit-learn 1.9.1.
+
+    For each: its component, its stored arrays, some rows and what it made of them.
+    """
+    file = Path(__file__).parents[1] / "fixtures" / "release-1" / "estimators.npz.xz"
+    stored = dict(np.load(io.BytesIO(lzma.decompress(file.read_bytes()))))
+    kinds = {"classifier": SklearnClassifier, "transformer": SklearnReducer}
+    return [
+        (kinds[role](**table), from_folder(stored, str(n)), stored["rows"], stored[f"results/{n}"])
+        for n, (role, table) in enumerate(json.loads(stored["tables"].item()))
+    ]
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_what_the_release_stored_scores_as_it_did(released):
+    assert len(released) > 100
+    for component, arrays, rows, wanted in released:
+        part = component.restore(arrays, WIDTH)
+        got = part.score(Rows(rows)) if component.kind == "classifier" else part.apply(rows)
+        np.testing.assert_allclose(got, wanted, rtol=1e-4, atol=1e-4, err_msg=str(component))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_names_and_arguments_that_were_dropped_fit_the_same_model(released):
+    old = [
+        (component, rows, wanted)
+        for component, _, rows, wanted in released
+        if "penalty" in component.options or "PassiveAggressive" in component.estimator
+    ]
+    assert len(old) == 5
+    for component, rows, wanted in old:
+        got = component.fit(EXAMPLES).score(Rows(rows))
+        np.testing.assert_allclose(got, wanted, atol=1e-3, err_msg=str(component))
 
 
 def test_a_model_file_keeps_both_parts(tmp_path):

@@ -11,13 +11,20 @@ import numpy as np
 
 from slidebox import SlideboxError, TrainingSet
 from slidebox.components import ParameterError, suggest
+from slidebox_plugins.estimators.migration import upgraded_options
 
 type Role = Literal["classifier", "transformer"]
 
 # These read text or files, call what their state names, or keep native structures that
 # bounds.py does not check.
 LEFT_OUT_PACKAGES = {"compose", "feature_extraction", "model_selection", "multioutput", "pipeline"}
-LEFT_OUT = {"Birch", "BisectingKMeans", "FunctionTransformer", "SplineTransformer"}
+LEFT_OUT = {
+    "Birch",
+    "BisectingKMeans",
+    "FunctionTransformer",
+    "IterativeImputer",
+    "SplineTransformer",
+}
 
 # liblinear and libsvm draw from one generator per process, so concurrent fits would differ.
 _fitting = threading.Lock()
@@ -37,6 +44,7 @@ def estimators(role: Role) -> dict[str, type]:
 def build(role: Role, name: str, options: Mapping[str, Any], seed: int = 0) -> Any:
     """An unfitted estimator, or a `ParameterError` for the key `estimator` or `options`."""
     known = estimators(role)
+    name, options = upgraded_options(name, options)
     if name not in known:
         raise ParameterError(
             "estimator", f"'{name}' is no {role} that a model can hold. {suggest(name, known)}"

@@ -19,6 +19,7 @@ from slidebox import Array, SlideboxError
 from slidebox.components import stored_array
 from slidebox_plugins.estimators.bounds import check_bounds
 from slidebox_plugins.estimators.catalogue import estimators
+from slidebox_plugins.estimators.migration import plain, upgraded_schema
 
 SCHEMA = "schema.json"
 NUMBERS = [f"numpy.{name}" for name in ("bool", "float32", "float64", "int32", "int64", "uint64")]
@@ -44,18 +45,10 @@ PARTS = [
 ONLY_FOR_FITTING = (
     "numpy.random.",
     "sklearn._loss._loss.",
-    "_loss.",  # the same module, as scikit-learn names it before 1.9
     "sklearn.feature_selection._univariate_selection.f_classif",
     "sklearn.linear_model._sgd_fast.",
     "sklearn.neural_network._stochastic_optimizers.",
 )
-NONE = {
-    "__class__": "str",
-    "__module__": "builtins",
-    "__loader__": "JsonNode",
-    "content": "null",
-    "is_json": True,
-}
 
 
 def to_arrays(estimator: Any) -> dict[str, Array]:
@@ -65,13 +58,13 @@ def to_arrays(estimator: Any) -> dict[str, Array]:
     archive = zipfile.ZipFile(io.BytesIO(skops.io.dumps(estimator)))
     # skops names objects and files by their addresses in memory; count them instead.
     numbers: dict[int, int] = {}
-    members: dict[str, bytes] = {}
+    files: dict[bytes, str] = {}  # by content, since every tree repeats a row as long as a window's
 
     def settle(node: dict[str, Any]) -> dict[str, Any]:
         if "__loader__" not in node:
             return node
         if _type_of(node).startswith(ONLY_FOR_FITTING):
-            return NONE
+            return plain(None)
         if node["__loader__"] == "JsonNode":  # whether equal values share an address is chance
             node.pop("__id__", None)
         elif "__id__" in node:
@@ -80,14 +73,13 @@ def to_arrays(estimator: Any) -> dict[str, Array]:
 
     def name_file(node: dict[str, Any]) -> dict[str, Any]:
         if "__loader__" in node and "file" in node:
-            content, node["file"] = archive.read(node["file"]), f"part-{node['__id__']}"
-            members[node["file"]] = content
+            node["file"] = files.setdefault(archive.read(node["file"]), f"part-{node['__id__']}")
         return node
 
     # Two passes, so that what was dropped leaves no files behind.
     settled = json.dumps(json.loads(archive.read(SCHEMA), object_hook=settle))
-    members[SCHEMA] = json.dumps(json.loads(settled, object_hook=name_file)).encode()
-    return {name: np.frombuffer(content, np.uint8) for name, content in members.items()}
+    files[json.dumps(json.loads(settled, object_hook=name_file)).encode()] = SCHEMA
+    return {name: np.frombuffer(content, np.uint8) for content, name in files.items()}
 
 
 def from_arrays(
@@ -96,13 +88,17 @@ def from_arrays(
     """The checked estimator of this class, and what `use` makes of it and one row."""
     import skops.io
 
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for member in {SCHEMA, *arrays}:
-            archive.writestr(member, stored_array(arrays, member, (None,), np.uint8).tobytes())
+    files = {
+        key: stored_array(arrays, key, (None,), np.uint8).tobytes() for key in {SCHEMA, *arrays}
+    }
     try:
-        schema = json.loads(arrays[SCHEMA].tobytes(), object_hook=_require_allowed)
+        files[SCHEMA] = upgraded_schema(files[SCHEMA], files)
+        schema = json.loads(files[SCHEMA], object_hook=_require_allowed)
         if schema["protocol"] < 2:  # older ones name functions in other places
             raise SlideboxError("the estimator is in an old skops format")
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            for key, content in files.items():
+                archive.writestr(key, content)
         trusted = [name for names in _allowed().values() for name in names]
         estimator = skops.io.loads(file.getvalue(), trusted=trusted)
         if type(estimator).__name__ != name or getattr(estimator, "n_features_in_", 0) != width:

@@ -14,7 +14,7 @@ def test_it_finds_the_sigmoid_that_scikit_learn_does(count, gap, scale, shift):
     scores = scale * (np.random.default_rng(0).normal(size=count) + gap * true) + shift
     hits, others = true.sum(), (~true).sum()
     targets = np.where(true, (hits + 1) / (hits + 2), 1 / (others + 2))
-    theirs = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-12).fit(
+    theirs = LogisticRegression(alpha=1e-4, solver="newton-cholesky", tol=1e-12).fit(
         np.tile(scores, 2)[:, None], np.repeat([True, False], count), [*targets, *(1 - targets)]
     )
     ours = PlattScaling.fit(scores, true).probability(scores)
