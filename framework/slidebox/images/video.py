@@ -45,16 +45,11 @@ def _pyav(action: str) -> Iterator[Any]:
         raise SlideboxError(f"Cannot {action}: {error.strerror}.") from None
 
 
-def _any_tags(av: Any) -> dict[str, str]:
-    """Before version 19, PyAV must be told to bear tags in Latin-1. Later ones have no such key."""
-    return {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
-
-
 def read_frames(path: Path) -> Iterator[Frame]:
     with (
         _pyav(f"read the video {path}") as av,
         path.open("rb") as file,
-        av.open(file, options={"format_whitelist": CONTAINERS}, **_any_tags(av)) as container,
+        av.open(file, options={"format_whitelist": CONTAINERS}) as container,
     ):
         if not container.streams.video:
             raise SlideboxError(f"{path} holds no video.")

@@ -70,6 +70,11 @@ def test_tiffs_of_every_kind(kind, tmp_path):
     assert image_size(path) == (40, 30) and count_pages(path) == 1
 
 
+def test_avif(tmp_path):
+    Image.fromarray(RGB).save(path := tmp_path / "a.avif", quality=100, subsampling="4:4:4")
+    assert np.abs(read_image(path).astype(int) - RGB).mean() < 2
+
+
 def test_a_jpeg_inside_a_tiff(tmp_path):
     tifffile.imwrite(path := tmp_path / "a.tif", RGB, compression="jpeg")
     assert np.abs(read_image(path).astype(int) - tifffile.imread(path)).mean() < 2

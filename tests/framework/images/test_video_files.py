@@ -12,6 +12,7 @@ from toys import photo
 PICTURE = photo(176, 144)
 CODECS = {"a.mkv": "h264", "a.webm": "libvpx", "a.avi": "mpeg4", "a.mp4": "h264"}
 CODECS |= {"a.flv": "flv", "a.wmv": "wmv2", "a.ts": "h264", "a.m2ts": "h264", "a.3gp": "h263"}
+CODECS |= {"a.mpg": "mpeg2video"}
 
 
 def write(path, count=20, aspect=None, title=None, **options):
