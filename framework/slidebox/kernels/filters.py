@@ -10,7 +10,10 @@ CACHE_LINE = 64
 RUN = 4 * lanes.COUNT
 """How many values `weighted_sum` makes at a time."""
 SPAN = 3 * lanes.COUNT
-type Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
+"""The same for `weighted_sums`."""
+CHUNK = 2048
+"""So many values stay in the nearest cache between two passes."""
+Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
 
 
 @inner_kernel
@@ -25,6 +28,17 @@ def scratch(count: int) -> Floats:
     memory = np.zeros(count + CACHE_LINE // 4, np.float32)
     start = -np.int64(memory.ctypes.data) % CACHE_LINE // 4
     return memory[start : start + count]
+
+
+@kernel
+def with_room(values: Floats, least: int) -> Floats:
+    """The values, followed by zeros if they are too few to read in whole vectors."""
+    if len(values) >= least:
+        return values
+    longer = scratch(least)
+    for i in range(len(values)):
+        longer[i] = values[i]
+    return longer
 
 
 @inner_kernel
@@ -70,10 +84,8 @@ def _store_three(out: Floats, at: int, values: Three) -> None:
 
 
 @inner_kernel
-def _column_responses(
-    cells: Floats, offsets: Indices, weights: Floats, used: int, out: Floats
-) -> None:
-    """`weighted_sum` for two to four columns of a template at once, which share every load.
+def weighted_sums(cells: Floats, offsets: Indices, weights: Floats, used: int, out: Floats) -> None:
+    """`weighted_sum` for the first two to four columns of `weights`, which share every load.
 
     `weights` is (taps, 4) and `out` is (4, at least `SPAN`). Twelve sums fit in the registers.
     """
@@ -103,11 +115,8 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
     span_rows, span_columns, _ = template.shape
     # A plane is filtered as one long row, which fills the vectors even on a narrow level.
     count, values = len(scores) * columns, cells.reshape(-1)
-    if count < SPAN:  # room for whole vectors
-        few, count = values, SPAN
-        values = scratch(len(few) + count)
-        for i in range(len(few)):
-            values[i] = few[i]
+    if count < SPAN:
+        values, count = with_room(values, len(values) + SPAN), SPAN
 
     offsets = np.empty(channels * span_rows, np.int64)
     weights = np.empty((channels * span_rows, 4), np.float32)
@@ -122,11 +131,11 @@ def correlate(cells: Floats, template: Floats, gap_x: int, gap_y: int, scores: F
                 for x in range(4):
                     weights[tap, x] = template[y, first + x, channel] if x < used else 0
         if used == 4:  # a loop for each number, so that none has a branch
-            _column_responses(values, offsets, weights, 4, responses)
+            weighted_sums(values, offsets, weights, 4, responses)
         elif used == 3:
-            _column_responses(values, offsets, weights, 3, responses)
+            weighted_sums(values, offsets, weights, 3, responses)
         else:
-            _column_responses(values, offsets, weights, 2, responses)
+            weighted_sums(values, offsets, weights, 2, responses)
         for x in range(used):
             for y in range(len(scores)):
                 shifted, out = responses[x, y * columns + (first + x) * gap_x :], scores[y]
@@ -140,16 +149,15 @@ def filter_planes(planes: Floats, along_x: Floats, along_y: Floats) -> Floats:
 
     The shape stays. Where the filter passes the right or bottom edge, values mean nothing.
     """
-    _, rows, columns = planes.shape
-    area, reach = rows * columns, (len(along_y) - 1) * columns
-    count = max(area, RUN)
-    padded, across = scratch(count + reach + len(along_x)), scratch(count + reach)
-    out = np.empty(planes.size + RUN, np.float32)
+    columns = planes.shape[2]
     right, down = np.arange(len(along_x)), np.arange(len(along_y)) * columns
-    for index in range(len(planes)):
-        plane = planes[index].reshape(-1)
-        for i in range(area):
-            padded[i] = plane[i]
-        weighted_sum(padded, 0, right, along_x, across[:count])
-        weighted_sum(across, 0, down, along_y, out[index * area : index * area + count])
+    values = with_room(planes.reshape(-1), down[-1] + RUN)  # all the planes as one long row
+    count, out = len(values) - down[-1], np.empty(len(values), np.float32)
+    summed = scratch(CHUNK + len(along_x))
+    for first in range(0, count, CHUNK):
+        start = min(first, count - RUN)
+        weighted_sum(values, start, down, along_y, summed[: count - start])
+        weighted_sum(summed, 0, right, along_x, out[start : min(start + CHUNK, count)])
+    for i in range(count, len(out)):
+        out[i] = 0
     return out[: planes.size].reshape(planes.shape)

@@ -1,6 +1,5 @@
 """Small trees whose outputs add up, read straight from the grid."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -143,82 +142,57 @@ class Trees(NamedTuple):
 
 
 @inner_kernel
-def _goes_left(trees: Trees, window: int, tree: int, leaves: int, node: int) -> Lanes:
-    read = lanes.load(trees.cells, window + trees.offsets[np.uint64(tree * leaves + node)])
-    return read < trees.values[np.uint64(2 * tree * leaves + node)]
-
-
-# Every branch is taken and the results are blended, which costs less than a walk for each.
-@inner_kernel
-def _one_deep(trees: Trees, window: int, tree: int, leaves: int, node: int) -> Lanes:
-    first = 2 * (tree * leaves + node)
-    left, right = trees.values[np.uint64(first)], trees.values[np.uint64(first + 1)]
-    return lanes.where(_goes_left(trees, window, tree, leaves, node), left, right)
+def _read(trees: Trees, window: int, split: int) -> Lanes:
+    return lanes.load(trees.cells, window + trees.offsets[np.uint64(split)])
 
 
 @inner_kernel
-def _two_deep(trees: Trees, window: int, tree: int, leaves: int, node: int) -> Lanes:
-    left = _one_deep(trees, window, tree, leaves, 2 * node)
-    right = _one_deep(trees, window, tree, leaves, 2 * node + 1)
-    return lanes.where(_goes_left(trees, window, tree, leaves, node), left, right)
+def _one_of_two(trees: Trees, window: int, split: int, left: Lanes) -> Lanes:
+    return lanes.where(left, _read(trees, window, split), _read(trees, window, split + 1))
 
 
 @inner_kernel
-def _blended(trees: Trees, window: int, tree: int, leaves: int) -> Lanes:
-    """A tree's outputs for a vector of windows."""
+def _one_of_four(trees: Trees, window: int, split: int, left: Lanes, then: Lanes) -> Lanes:
+    first = _one_of_two(trees, window, split, then)
+    return lanes.where(left, first, _one_of_two(trees, window, split + 2, then))
+
+
+@inner_kernel
+def _outputs(trees: Trees, window: int, tree: int, leaves: int) -> Lanes:
+    """A tree's outputs for a vector of windows.
+
+    Every split's feature is read, and each lane keeps its own. That costs less than a gather.
+    """
+    splits, nodes = tree * leaves, 2 * tree * leaves
+    first = _read(trees, window, splits + 1) < trees.values[np.uint64(nodes + 1)]
+    value = lanes.choose(trees.values, nodes + 2, (first,))
     if leaves == 2:
-        return _one_deep(trees, window, tree, leaves, 1)
+        return value
+    second = _one_of_two(trees, window, splits + 2, first) < value
+    value = lanes.choose(trees.values, nodes + 4, (first, second))
     if leaves == 4:
-        return _two_deep(trees, window, tree, leaves, 1)
-    first = leaves // 4
-    left, right = (
-        _two_deep(trees, window, tree, leaves, first),
-        _two_deep(trees, window, tree, leaves, first + 1),
-    )
-    if leaves == 16:
-        left = lanes.where(_goes_left(trees, window, tree, leaves, 2), left, right)
-        right = lanes.where(
-            _goes_left(trees, window, tree, leaves, 3),
-            _two_deep(trees, window, tree, leaves, 6),
-            _two_deep(trees, window, tree, leaves, 7),
-        )
-    return lanes.where(_goes_left(trees, window, tree, leaves, 1), left, right)
-
-
-@inner_kernel
-def _walk(trees: Trees, window: int, first: int, leaves: int, total: float) -> float:
-    """One window's sum, from the tree `first` on."""
-    for tree in range(first, len(trees.bars)):
-        node, span = 1, 1
-        while span < leaves:
-            read = trees.cells[np.uint64(window + trees.offsets[np.uint64(tree * leaves + node)])]
-            node = 2 * node + (not read < trees.values[np.uint64(2 * tree * leaves + node)])
-            span *= 2
-        total += trees.values[np.uint64(2 * tree * leaves + node)]
-        if total < trees.bars[np.uint64(tree)]:
-            return -math.inf
-    return total
+        return value
+    third = _one_of_four(trees, window, splits + 4, first, second) < value
+    value = lanes.choose(trees.values, nodes + 8, (first, second, third))
+    if leaves == 8:
+        return value
+    left = _one_of_four(trees, window, splits + 8, second, third)
+    right = _one_of_four(trees, window, splits + 12, second, third)
+    fourth = lanes.where(first, left, right) < value
+    return lanes.choose(trees.values, nodes + 16, (first, second, third, fourth))
 
 
 @inner_kernel
 def _cascade(trees: Trees, window: int, leaves: int, left: int, sums: Floats) -> int:
-    """Score a vector of windows into `sums`. `left` and the result have a bit for each one alive.
-
-    The last one left goes on alone, which is quicker. Near an object, it has far to go.
-    """
-    total, tree = lanes.full(0), 0
-    while tree < len(trees.bars) and left & left - 1:
-        total += _blended(trees, window, tree, leaves)
-        left &= ~lanes.bits(total < trees.bars[np.uint64(tree)])
-        tree += 1
+    """Score a vector of windows into `sums`. `left` and the result have a bit for each alive."""
+    total = lanes.full(0)
+    for tree in range(len(trees.bars)):
+        total += _outputs(trees, window, tree, leaves)
+        left &= ~lanes.bits(total < trees.bars[tree])
+        if not left:
+            break
     lanes.store(sums, 0, total)
-    if not left or tree == len(trees.bars):
-        return left
-    last = 0
-    for lane in range(1, lanes.COUNT):
-        last += left >= 1 << lane
-    sums[last] = _walk(trees, window + last, tree, leaves, sums[last])
-    return left if sums[last] > -np.inf else 0
+    return left
 
 
 @kernel
@@ -230,12 +204,14 @@ def _score(
     pitch, alike = table.pitches[0], True
     for other in table.pitches:
         alike &= other == pitch
+    for split in range(len(splits)):
+        trees.offsets[split] = table.offsets[np.uint64(splits[split])]
     scores, sums = np.empty(len(windows), np.float32), np.empty(lanes.COUNT, np.float32)
     index, row, width = 0, -1, min(lanes.COUNT, table.columns)
     while index < len(windows):
         if not 0 <= windows[index] - row * table.columns < table.columns:
             row = windows[index] // table.columns
-            for split in range(len(splits) if index == 0 or not alike else 0):
+            for split in range(0 if alike else len(splits)):
                 feature = np.uint64(splits[split])
                 further = table.pitches[feature] - pitch
                 trees.offsets[split] = table.offsets[feature] + row * further
@@ -246,7 +222,7 @@ def _score(
             left |= 1 << windows[end] - first
             scores[end] = bars[-1] - 1
             end += 1
-        if leaves == 8:  # the usual depth as a constant, which unrolls the walk
+        if leaves == 8:  # the usual depth as a constant, which leaves no branch
             left = _cascade(trees, row * pitch + start, 8, left, sums)
         else:
             left = _cascade(trees, row * pitch + start, leaves, left, sums)

@@ -8,9 +8,20 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Classifier, Features, Floats, Scorer, TrainingSet, kernel, parameter
+from slidebox import (
+    Array,
+    Classifier,
+    Features,
+    Floats,
+    Rows,
+    Scorer,
+    TrainingSet,
+    kernel,
+    lanes,
+    parameter,
+)
 from slidebox.components import Mask, for_kernel, stored_array
-from slidebox.kernels import RUN, round_up, scratch, weighted_sum
+from slidebox.kernels import SPAN, round_up, scratch, weighted_sums
 
 BATCH = 256
 CHUNK = 16 * BATCH
@@ -110,7 +121,8 @@ class Layers(Scorer):
         return -5.0
 
     def score(self, features: Features) -> Floats:
-        units = (np.maximum(self._sums(batch) + self.offsets, 0) for batch in features.batches())
+        batches = [features.values] if isinstance(features, Rows) else features.batches()
+        units = (np.maximum(self._sums(batch) + self.offsets, 0) for batch in batches)
         return np.concatenate([each @ self.votes + np.float32(self.bias) for each in units])
 
     def _sums(self, rows: Floats) -> Floats:
@@ -121,7 +133,7 @@ class Layers(Scorer):
     @cached_property
     def _padded(self) -> Floats:
         width, units = self.weights.shape
-        padded = scratch(width * round_up(units, RUN)).reshape(width, -1)
+        padded = scratch(width * max(round_up(units, lanes.COUNT), SPAN)).reshape(width, -1)
         padded[:, :units] = self.weights
         return padded
 
@@ -144,18 +156,27 @@ class Layers(Scorer):
 
 @kernel
 def _few_rows_times(rows: Floats, weights: Floats) -> Floats:
-    """`rows @ weights`, which passes over zeros. Most of the features of LBP are."""
-    width, units = weights.shape
-    sums, part = np.zeros((len(rows), units), np.float32), np.empty(units, np.float32)
-    offsets, values = np.empty(BAND, np.int64), np.empty(BAND, np.float32)
+    """`rows @ weights`, four rows at a time. It passes over zeros, as most features of LBP are."""
+    (width, units), last = weights.shape, len(rows) - 1
+    sums, parts = np.zeros((len(rows), units), np.float32), np.empty((4, units), np.float32)
+    offsets, values = np.empty(BAND, np.int64), np.empty((BAND, 4), np.float32)
     for first in range(0, width, BAND):
-        for row in range(len(rows)):
+        for top in range(0, len(rows), 4):
             count = 0
             for feature in range(first, min(first + BAND, width)):
-                value = rows[row, np.uint64(feature)]
-                offsets[np.uint64(count)], values[np.uint64(count)] = feature * units, value
-                count += value != 0
-            weighted_sum(weights, 0, offsets, values[:count], part)
-            for unit in range(units):
-                sums[row, unit] += part[unit]
+                counts = False
+                for row in range(4):
+                    value = rows[np.uint64(min(top + row, last)), np.uint64(feature)]
+                    values[np.uint64(count), row] = value
+                    counts |= value != 0
+                offsets[np.uint64(count)] = feature * units
+                count += counts
+            if last - top >= 2:
+                weighted_sums(weights, offsets[:count], values, 4, parts)
+            else:
+                weighted_sums(weights, offsets[:count], values, 2, parts)
+            for row in range(min(4, len(rows) - top)):
+                total, part = sums[top + row], parts[row]
+                for unit in range(units):
+                    total[unit] += part[unit]
     return sums

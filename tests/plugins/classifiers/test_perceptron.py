@@ -20,7 +20,7 @@ def test_it_learns_what_a_line_cannot_at_any_scale_of_the_features():
     assert ((scorer.score(Rows(fresh.rows)) > 0) == fresh.positive).mean() > 0.9
 
 
-@pytest.mark.parametrize(("count", "units"), [(1, 1), (5, 40), (64, 64), (65, 7)])
+@pytest.mark.parametrize(("count", "units"), [(1, 1), (3, 24), (5, 40), (6, 50), (64, 64), (65, 7)])
 def test_few_rows_and_many_equal_the_formula(count, units):
     rng = np.random.default_rng(0)
     rows, weights, offsets, votes = (

@@ -9,11 +9,18 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from slidebox.kernels.lanes import COUNT, Lanes, operation
+from slidebox.kernels.lanes import COUNT, FEATURES, Lanes, operation
 
 _FLOATS = ir.VectorType(ir.FloatType(), COUNT)
 _INTEGERS = ir.VectorType(ir.IntType(32), COUNT)
 _SHUFFLED_STRIDES = (1, 2, 3, 4, 6, 8)
+
+_PERMUTE = None
+"""The instruction that reorders lanes, in an order that is not known while compiling."""
+if COUNT == 16 and "-avx512f" not in FEATURES:
+    _PERMUTE = "llvm.x86.avx512.permvar.sf.512"
+elif COUNT == 8 and "+avx2" in FEATURES:
+    _PERMUTE = "llvm.x86.avx2.permps"
 
 
 class Vector(types.Type):  # type: ignore[misc]  # Numba has no types
@@ -190,6 +197,27 @@ def store_some(_: Any, array: Any, index: Any, value: Any, count: Any) -> Any:
 
 
 @operation
+def transpose(_: Any, source: Any, at: Any, pitch: Any, out: Any, to: Any, out_pitch: Any) -> Any:
+    """Copy 4x4 floats so that rows become columns. Each side has an index, and a pitch of rows."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def starts(first: Any, pitch: Any) -> list[Any]:
+            return [builder.add(first, builder.mul(pitch, pitch.type(row))) for row in range(4)]
+
+        def zipped(first: Any, second: Any) -> list[Any]:
+            orders = (ir.VectorType(cgutils.int32_t, 4)([i, i + 4, i + 1, i + 5]) for i in (0, 2))
+            return [builder.shuffle_vector(first, second, order) for order in orders]
+
+        rows = [read(context, builder, source, values[0], i, 4) for i in starts(*values[1:3])]
+        for _ in range(2):
+            rows = zipped(rows[0], rows[2]) + zipped(rows[1], rows[3])
+        for index, row in zip(starts(*values[4:]), rows, strict=True):
+            write(context, builder, out, values[3], index, row)
+
+    return types.void(source, types.int64, types.int64, out, types.int64, types.int64), generate
+
+
+@operation
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring array.flat[index] into the cache. It need not exist."""
 
@@ -214,6 +242,39 @@ def full(_: Any, number: Any) -> Any:
 def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     """`chosen` in the lanes where a comparison holds, and `other` in the rest."""
     return _lanewise(LANES, (mask, chosen, other), lambda builder, *values: builder.select(*values))
+
+
+@operation
+def choose(_: Any, array: Any, index: Any, masks: Any) -> Any:
+    """For each lane, one of the 2 ** len(masks) floats from `index` on.
+
+    Each mask in turn halves them: where it holds, the first half is left.
+    """
+
+    def chosen(context: Any, builder: Any, table: Any, start: Any, masks: list[Any]) -> Any:
+        count = 2 ** len(masks)
+        if not masks:
+            number = read(context, builder, array, table, start, 1)
+            return spread(builder, builder.extract_element(number, cgutils.int32_t(0)), COUNT)
+        if not _PERMUTE or not 2 < count <= COUNT:
+            starts = start, builder.add(start, start.type(count // 2))
+            halves = (chosen(context, builder, table, at, masks[1:]) for at in starts)
+            return builder.select(masks[0], *halves)
+        places = _INTEGERS(-1)
+        for mask in masks:  # each appends a bit; since the values repeat, higher bits don't count
+            doubled = builder.add(builder.add(places, places), _INTEGERS(1))
+            places = builder.add(doubled, builder.sext(mask, _INTEGERS))
+        values = read(context, builder, array, table, start, count)
+        repeats = _INTEGERS([lane % count for lane in range(COUNT)])
+        kind = ir.FunctionType(_FLOATS, [_FLOATS, _INTEGERS])
+        permute = cgutils.get_or_insert_function(builder.module, kind, _PERMUTE)
+        return builder.call(permute, [builder.shuffle_vector(values, values, repeats), places])
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        table, start, masks = values
+        return chosen(context, builder, table, start, cgutils.unpack_tuple(builder, masks))
+
+    return LANES(array, types.int64, masks), generate
 
 
 @operation
