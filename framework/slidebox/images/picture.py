@@ -53,7 +53,7 @@ class Picture:
                 self._make_room(1)[:] = as_grey(planes)
         elif not _split(for_kernel(pixels, np.uint8), planes) or not colour:
             self._make_room(1)[:] = as_grey(planes)
-        _fill_octaves(self._pixels, self._pixels, self._octaves, self.channels)
+        _fill_octaves(self._pixels, self._octaves, self.channels)
 
     def _make_room(self, channels: int) -> Planes:
         """Lay out all the octaves in one array, and give the planes of the first."""
@@ -64,7 +64,7 @@ class Picture:
             end += channels * height * width
             height, width = (height + 1) // 2, (width + 1) // 2
         self.channels, self._octaves = channels, np.array(octaves)
-        self._pixels = np.empty(end + shorts.COUNT, np.uint8)  # rows are read in whole vectors
+        self._pixels = np.empty(end + 2 * shorts.COUNT, np.uint8)  # rows are read in whole vectors
         return np.ndarray((channels, self.height, self.width), np.uint8, self._pixels)
 
     def sample(
@@ -204,20 +204,17 @@ def _split(rgb: Array, planes: Planes) -> bool:
 
 
 @kernel
-def _fill_octaves(pixels: Array, same: Array, octaves: Indices, channels: int) -> None:
-    """Each averages 2x2 pixels of the one before. An odd last row or column is repeated.
-
-    `same` is `pixels` again: the loop is not vectorised if it is seen to read what it writes.
-    """
+def _fill_octaves(pixels: Array, octaves: Indices, channels: int) -> None:
+    """Each averages 2x2 pixels of the one before. An odd last row or column is repeated."""
     for octave in range(1, len(octaves)):
         (source, height, width), (at, rows, columns) = octaves[octave - 1], octaves[octave]
         for channel in range(channels):
-            for y in range(rows):
-                upper = pixels[source + (channel * height + 2 * y) * width :]
-                lower, out = upper[width * (2 * y + 1 < height) :], same[at:]
-                for x in range(width // 2):
-                    total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
-                    out[x] = total + 2 >> 2
-                if width % 2:
-                    out[columns - 1] = upper[width - 1] + lower[width - 1] + 1 >> 1
+            for y in range(rows):  # in order, since a row's last vector spills into the next
+                upper = source + (channel * height + 2 * y) * width
+                lower = upper + width * (2 * y + 1 < height)
+                for x in range(0, columns, shorts.COUNT):
+                    means = shorts.mean_of_squares(pixels, upper + 2 * x, lower + 2 * x)
+                    shorts.store(pixels, at + x, means)
                 at += columns
+                if width % 2:
+                    pixels[at - 1] = pixels[upper + width - 1] + pixels[lower + width - 1] + 1 >> 1

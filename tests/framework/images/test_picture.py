@@ -61,6 +61,18 @@ def test_samples_side_by_side():
         picture.side_by_side(places, frames, (49, 20))
 
 
+@pytest.mark.parametrize("size", [(9, 8), (32, 33), (21, 71), (64, 128)])
+def test_each_halving_is_the_rounded_mean_of_four(size):
+    pixels = np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)
+    picture, planes, step = Picture(pixels), pixels.T.swapaxes(1, 2).astype(int), 1
+    while min(planes.shape[1:]) >= 8:
+        even = np.pad(planes, [(0, 0), *((0, side % 2) for side in planes.shape[1:])], "edge")
+        planes = (sum(even[:, y::2, x::2] for y, x in np.ndindex(2, 2)) + 2) // 4
+        step *= 2
+        ours = picture.sample((0, 0), (step, step), planes.shape[:0:-1])
+        np.testing.assert_array_equal(ours, planes)
+
+
 def test_shrinking_averages_rather_than_skips():
     stripes = np.tile(np.array([0, 0, 0, 200], np.uint8), (64, 16))
     assert (Picture(stripes).sample((0, 0), (4, 4), (16, 16)) == 50).all()

@@ -71,6 +71,20 @@ def blend(_: Any, first: Any, second: Any, share: Any, more: Any) -> Any:
 
 
 @lanes.operation
+def mean_of_squares(_: Any, array: Any, upper: Any, lower: Any) -> Any:
+    """The rounded mean of each 2x2 bytes, along two rows that start at `upper` and `lower`."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        total = _SHORTS(2)
+        for start in values[1:]:
+            row = lanes.read(context, builder, array, values[0], start, 2 * COUNT)
+            total = builder.add(total, builder.add(*_bytes_of(builder, row)))
+        return builder.lshr(total, _SHORTS(2))
+
+    return SHORTS(array, types.int64, types.int64), generate
+
+
+@lanes.operation
 def gather_pairs(_: Any, array: Any, first: Any, second: Any, order: Any) -> Any:
     """Two bytes for each lane, from the places that the low and the high byte of its `order` give.
 
@@ -92,11 +106,16 @@ def gather_pairs(_: Any, array: Any, first: Any, second: Any, order: Any) -> Any
             )
             for half, start in enumerate(values[1:3])
         ]
-        pairs = builder.bitcast(part(halves[0], halves[1], range(2 * COUNT)), _SHORTS)
-        low, high = builder.and_(pairs, _SHORTS(255)), builder.lshr(pairs, _SHORTS(8))
-        return cgutils.pack_array(builder, [low, high])
+        pairs = part(halves[0], halves[1], range(2 * COUNT))
+        return cgutils.pack_array(builder, _bytes_of(builder, pairs))
 
     return types.UniTuple(SHORTS, 2)(array, types.int64, types.int64, SHORTS), generate
+
+
+def _bytes_of(builder: Any, pairs: Any) -> list[Any]:
+    """The first and the second of each pair."""
+    pairs = builder.bitcast(pairs, _SHORTS)
+    return [builder.and_(pairs, _SHORTS(255)), builder.lshr(pairs, _SHORTS(8))]
 
 
 def _shuffled(builder: Any, values: Any, places: Any) -> Any:
