@@ -18,7 +18,8 @@ type Shape = dict[str, int]
 class Addressed(NamedTuple):
     """Windows in rows and columns, laid out so that neighbours' values are neighbours.
 
-    Feature f of a window is `values[offsets[f] + row * pitches[f] + column]`.
+    Feature f of a window is `values[offsets[f] + row * pitches[f] + column]`. Tables may share
+    their arrays, so change none.
     """
 
     values: Floats
@@ -57,6 +58,10 @@ class Features(ABC):
     def matrix(self) -> Floats:
         """All the rows at once."""
         return self.rows(np.arange(len(self)))
+
+    def copy_to(self, out: Floats, first: int = 0) -> None:
+        """Write all the rows into `out`, from its column `first` on."""
+        out[:, first : first + self.width] = self.matrix()
 
     def batches(self) -> Iterator[Floats]:
         """All the rows in order, a bounded number of bytes at a time."""
@@ -173,6 +178,11 @@ class SideBySide(Features):
 
     def rows(self, indices: Indices) -> Floats:
         return np.hstack([part.rows(indices) for part in self.parts])
+
+    def copy_to(self, out: Floats, first: int = 0) -> None:
+        for part in self.parts:
+            part.copy_to(out, first)
+            first += part.width
 
     def dot(self, weights: Floats) -> Floats:
         total, start = np.zeros(len(self), np.float32), 0

@@ -1,13 +1,15 @@
 """Features whose windows are slices of one grid of cells."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from slidebox.core.features import Addressed, Features, Shape
 from slidebox.core.window import Lattice
+from slidebox.kernels import lanes
 from slidebox.kernels.filters import correlate
-from slidebox.kernels.jit import kernel
+from slidebox.kernels.jit import inner_kernel, kernel
 from slidebox.support.arrays import Floats, Indices, for_kernel
 
 
@@ -52,8 +54,18 @@ class Grid(Features):
     def rows(self, indices: Indices) -> Floats:
         places = np.arange(len(self))[indices]  # which checks them
         rows = np.empty((len(places), self.width), np.float32)
-        _gather(self.cells, places, self.lattice.columns, self.hop, self.span, self.gap, rows)
+        self._copy(places, rows, 0)
         return rows
+
+    def copy_to(self, out: Floats, first: int = 0) -> None:
+        fits = len(out) == len(self) and 0 <= first <= out.shape[1] - self.width
+        if fits and out.flags.c_contiguous and out.dtype == np.float32:
+            self._copy(np.arange(len(out)), out, first)
+        else:
+            super().copy_to(out, first)
+
+    def _copy(self, places: Indices, out: Floats, first: int) -> None:
+        _gather(self.cells, places, self.lattice.columns, self.hop, self.span, self.gap, out, first)
 
     def addressed(self) -> Addressed:
         cells, hop = self.cells, self.hop
@@ -62,8 +74,7 @@ class Grid(Features):
             cells = (
                 cells.reshape(*cells.shape[:2], -1, hop).swapaxes(2, 3).copy().reshape(cells.shape)
             )
-        offsets = feature_offsets(cells.shape, self.span, self.gap, hop)
-        pitches = np.full(len(offsets), hop * cells.shape[2])
+        offsets, pitches = _layout(cells.shape, self.span, self.gap, hop)
         return Addressed(
             cells.reshape(-1), offsets, pitches, self.lattice.rows, self.lattice.columns
         )
@@ -84,6 +95,14 @@ class Grid(Features):
                 part = np.ascontiguousarray(template[y::every_y, x::every_x], np.float32)
                 correlate(cells, part, every_x * gap_x // hop, every_y * gap_y // hop, scores)
         return scores.reshape(-1)
+
+
+@lru_cache(64)  # a scan meets the same few shapes in each image
+def _layout(
+    shape: tuple[int, ...], span: tuple[int, int], gap: tuple[int, int], hop: int
+) -> tuple[Indices, Indices]:
+    offsets = feature_offsets(shape, span, gap, hop)
+    return offsets, np.full(len(offsets), hop * shape[2])
 
 
 @kernel
@@ -110,16 +129,33 @@ def _gather(
     span: tuple[int, int],
     gap: tuple[int, int],
     out: Floats,
+    first: int,
 ) -> None:
     channels, rows, columns = cells.shape
     values, target, plane = cells.reshape(-1), out.reshape(-1), rows * columns
-    at = 0
-    for window in windows:
-        first = (window // per_row * columns + window % per_row) * hop
+    for index in range(len(windows)):
+        corner = (windows[index] // per_row * columns + windows[index] % per_row) * hop
         for y in range(span[1]):
-            for x in range(span[0]):
-                cell = first + y * gap[1] * columns + x * gap[0]
+            cell = corner + y * gap[1] * columns
+            at = index * out.shape[1] + first + y * span[0] * channels
+            if gap[0] == 1 and min(span[0], channels) >= 4:
+                _in_squares(values, cell, plane, span[0], target, at, channels)
+                continue
+            for _ in range(span[0]):
                 for channel in range(channels):
                     # Unsigned, or Numba would test each index for a negative one.
                     target[np.uint64(at + channel)] = values[np.uint64(cell + channel * plane)]
-                at += channels
+                cell, at = cell + gap[0], at + channels
+
+
+@inner_kernel
+def _in_squares(
+    values: Floats, cell: int, plane: int, count: int, out: Floats, at: int, channels: int
+) -> None:
+    """The channels of `count` neighbouring cells. The last square overlaps the one before."""
+    for left in range(0, count, 4):
+        x = min(left, count - 4)
+        for top in range(0, channels, 4):
+            channel = min(top, channels - 4)
+            start, to = cell + channel * plane + x, at + x * channels + channel
+            lanes.transpose(values, start, plane, out, to, channels)

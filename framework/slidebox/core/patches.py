@@ -23,18 +23,13 @@ def window_rows(
     """The features of the window around each box, cut out with the context that a scan sees."""
     places, size = window_places(boxes, window, descriptor, mirror)
     per_strip = max(1, STRIP_WIDTH // size[0])
-
-    def strip_rows(places: Array) -> Floats:
-        lattice = _strip(len(places), size[0], window, descriptor)
-        frames = np.array([(index * lattice.stride, *size) for index in range(len(places))])
-        strip = picture.side_by_side(places, frames, lattice.extent(descriptor.margin), border)
-        return np.asarray(descriptor.describe(strip, lattice).matrix(), np.float32)
-
-    if 0 < len(boxes) <= per_strip:
-        return strip_rows(places)
     rows = np.empty((len(boxes), descriptor.length(window)), np.float32)
     for first in range(0, len(boxes), per_strip):
-        rows[first : first + per_strip] = strip_rows(places[first : first + per_strip])
+        own = places[first : first + per_strip]
+        lattice = _strip(len(own), size[0], window, descriptor)
+        frames = np.array([(index * lattice.stride, *size) for index in range(len(own))])
+        strip = picture.side_by_side(own, frames, lattice.extent(descriptor.margin), border)
+        descriptor.describe(strip, lattice).copy_to(rows[first : first + per_strip])
     return rows
 
 
@@ -44,7 +39,7 @@ def window_places(
     """What `Picture.samples` takes, for the window around each box and its margin."""
     size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
     steps = window.zooms(boxes)[:, None] * (-1 if mirror else 1, 1)
-    return np.hstack([centres(boxes) - steps * size / 2, steps]), size
+    return np.concatenate([centres(boxes) - steps * size / 2, steps], axis=1), size
 
 
 def describe_patches(patches: Array, window: Window, descriptor: Descriptor) -> Features:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 from attrs import frozen
@@ -10,6 +11,9 @@ from slidebox.core.classifier import Classifier, Scorer, TrainingSet
 from slidebox.core.component import Component
 from slidebox.core.features import Features, Rows
 from slidebox.support.arrays import Array, Floats, from_folder, in_folder, stored_array
+
+FEW_COLUMNS = 4
+"""For so few, as in box regression, BLAS is quicker with one column at a time."""
 
 
 class Projection(ABC):
@@ -94,7 +98,14 @@ class AffineMap(Projection):
         return len(self.offset)
 
     def apply(self, rows: Floats) -> Floats:
+        if self.width <= FEW_COLUMNS and isinstance(rows, np.ndarray):
+            products: Floats = np.matmul(rows, self._columns)
+            return products[..., 0].T + self.offset
         return rows @ self.matrix + self.offset
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.ascontiguousarray(self.matrix.T)[..., None]
 
     def arrays(self) -> dict[str, Array]:
         return {"matrix": self.matrix, "offset": self.offset}

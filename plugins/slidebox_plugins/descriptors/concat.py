@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,15 +56,15 @@ class Concat(Descriptor):
             except ValueError as error:
                 raise ParameterError(f"parts[{index}]", str(error)) from None
 
-    @property
+    @cached_property
     def step(self) -> int:
         return math.lcm(*(part.step for part in self.parts))
 
-    @property
+    @cached_property
     def margin(self) -> int:
         return max(part.margin for part in self.parts)
 
-    @property
+    @cached_property
     def uses_colour(self) -> bool:
         return any(part.uses_colour for part in self.parts)
 

@@ -41,6 +41,20 @@ def test_a_grid_is_its_slices(span, gap, hop, columns, rows):
         )
 
 
+@pytest.mark.parametrize("channels", [3, 4, 9])
+@pytest.mark.parametrize("span", [3, 4, 7])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_parts_are_copied_into_their_own_columns(channels, span, order):
+    cells = np.random.default_rng(0).random((channels, 2, span + 2), np.float32)
+    grid = Grid(cells, 2, (span, 2), Lattice(Window((8, 8)), 2, 3, 1))
+    rows = np.array([cells[..., x : x + span].transpose(1, 2, 0).ravel() for x in range(3)])
+    out = np.zeros((3, 2 * grid.width + 3), np.float32, order)
+    SideBySide([Rows(-rows), grid]).copy_to(out, 1)
+    np.testing.assert_array_equal(out, np.pad(np.hstack([-rows, rows]), [(0, 0), (1, 2)]))
+    with pytest.raises(ValueError, match="broadcast"):
+        grid.copy_to(out, grid.width + 4)
+
+
 def test_a_grid_too_small_for_its_windows_is_refused():
     with pytest.raises(ValueError, match="need at least"):
         Grid(np.zeros((1, 4, 4), np.float32), 2, (4, 4), Lattice(Window((8, 8)), 2, 2, 1))
