@@ -16,6 +16,7 @@ from slidebox import (
     Planes,
     SlideboxError,
     Window,
+    kernel,
     parameter,
 )
 from slidebox.components import TracedGrid, TrainingData
@@ -101,21 +102,14 @@ class Channels(SquareCells):
             raise SlideboxError(
                 f"The descriptor channels has bands = {self.bands}, but the image has {len(image)}."
             )
-        reach, area = self._voting.reach, np.float32(self.cell**2)
+        reach, first, unit = self._voting.reach, self._tone_channels, 1 / (255 * self.cell**2)
         oriented = histograms(image, self._voting, self._pooling)
-        magnitude = oriented.sum(axis=0, keepdims=True)
-        surround = filter_planes(magnitude, BINOMIAL, BINOMIAL)[0, :-2, :-2]
-        scale = 1 / (surround + np.float32(FLAT) * area)
-
-        first, unit = self._tone_channels, 1 / (255 * self.cell**2)
-        cells = np.empty((first + 1 + self.bins, *scale.shape), np.float32)
+        cells = _with_magnitude(oriented, np.float32(FLAT) * np.float32(self.cell**2), first)
         sums = square_sums(image, self.cell, reach + self.cell)
         rgb, tones = sums[:3], cells[: min(first, 3)]
         luv(rgb.reshape(len(rgb), -1), unit, tones.reshape(len(tones), -1))
         if first > 3:  # a grey image is the same in every band
             cells[3:first] = (sums[3:first] if len(sums) > 1 else sums) * np.float32(unit)
-        np.multiply(magnitude[0, 1:-1, 1:-1], scale, out=cells[first])
-        np.multiply(oriented[:, 1:-1, 1:-1], scale, out=cells[first + 1 :])
         return cells
 
     def windows(self, cells: Floats, lattice: Lattice) -> Features:
@@ -167,3 +161,28 @@ class Channels(SquareCells):
         columns, rows = self.span(window)
         cells = values.reshape(rows, columns, max(self.filters, 1), -1)[..., -self.bins :]
         return glyphs(cells.clip(min=0).sum(axis=2), np.arange(self.bins) * np.pi / self.bins)
+
+
+@kernel
+def _with_magnitude(oriented: Floats, flat: np.float32, first: int) -> Floats:
+    """Inside the outer ring, and over their surround: the magnitude, then the orientations.
+
+    They follow `first` planes that are left to fill.
+    """
+    bins, rows, columns = oriented.shape
+    magnitude = np.zeros((1, rows, columns), np.float32)
+    total = magnitude.reshape(-1)
+    for plane in oriented.reshape(bins, -1):
+        for i in range(len(total)):
+            total[i] += plane[i]
+    scales = filter_planes(magnitude, BINOMIAL, BINOMIAL).reshape(-1)
+    for i in range(len(scales)):
+        scales[i] = np.float32(1) / (scales[i] + flat)
+    cells = np.empty((first + 1 + bins, rows - 2, columns - 2), np.float32)
+    for index in range(1 + bins):
+        plane = oriented[index - 1] if index else magnitude[0]
+        for y in range(rows - 2):
+            values, own, out = plane[y + 1, 1:], scales[y * columns :], cells[first + index, y]
+            for x in range(len(out)):
+                out[x] = values[x] * own[x]
+    return cells

@@ -7,6 +7,7 @@ s to some power. Resampling cells costs far less than describing pixels.
 import math
 import threading
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -75,15 +76,22 @@ class ExactCells:
         """What `descriptor.cells` gives for the pixels of the sheet."""
         if len(exponents) not in (0, channels := self.cells.shape[-3]):
             raise SlideboxError(f"scanner.exponents must have {channels} values, or none.")
-        # The middle of each tile's first cell, and the step, in these cells.
-        steps = self.scale * sheet.places[:, 2:]
-        middles = self.scale * sheet.places[:, :2] + self._inset * steps + self._lead
-        places = np.concatenate([middles / self._pitch, steps], axis=1)
-        frame = round(2 * self._inset) - self._pitch
-        return self._between(places, (sheet.frames - (0, frame, frame)) // self._pitch, exponents)
+        placed = _placed(sheet, self.scale, self._lead, self._inset, self._pitch)
+        return self._between(*placed, exponents)
 
     def _between(self, places: Array, frames: Indices, exponents: Array) -> Floats:
         return resample_cells(self.cells, places, frames, exponents)
+
+
+@lru_cache(256)  # sheets last as long as their plan
+def _placed(
+    sheet: Sheet, scale: float, lead: tuple[float, float], inset: float, pitch: int
+) -> tuple[Array, Indices]:
+    """The middle of each tile's first cell and the step, and its frame, all in cells."""
+    steps = scale * sheet.places[:, 2:]
+    middles = scale * sheet.places[:, :2] + inset * steps + lead
+    frame = round(2 * inset) - pitch
+    return np.hstack([middles / pitch, steps]), (sheet.frames - (0, frame, frame)) // pitch
 
 
 class TracedCells(ExactCells):
@@ -132,7 +140,7 @@ def _neighbours(position: float, length: int) -> tuple[int, int, float]:
 @kernel
 def resample_cells(cells: Floats, places: Array, frames: Indices, exponents: Array) -> Floats:
     """As `Picture.side_by_side`, and corrected by the power law. Spare columns follow."""
-    channels, height, width = cells.shape
+    (channels, height, width), values = cells.shape, cells.reshape(-1)
     pitch = frames[-1, 0] + frames[-1, 1] + lanes.COUNT  # a row's last vector spills
     out = np.zeros((channels, frames[0, 2], pitch), np.float32)
     for index in range(len(places)):
@@ -146,20 +154,20 @@ def resample_cells(cells: Floats, places: Array, frames: Indices, exponents: Arr
         span = _neighbours(x + (columns - 1) * step, width)[1] + 1 - left
         # Shifted vectors start before a row and end after it, where their weights are zero.
         blended = np.zeros(rows * span + 4 * lanes.COUNT + shifts, np.float32)
+        above, below = np.empty(rows, np.int64), np.empty(rows, np.int64)
+        shares = np.empty(rows)
+        for row in range(rows):
+            above[row], below[row], shares[row] = _neighbours(y + row * step, height)
         for channel in range(channels):
             gain = step ** -exponents[channel] if len(exponents) else 1.0
+            plane = channel * height * width + left
             for row in range(rows):
-                before, after, share = _neighbours(y + row * step, height)
-                upper, lower = cells[channel, before, left:], cells[channel, after, left:]
-                _blend(upper, lower, share, gain, blended[lanes.COUNT + row * span :], span)
+                sources = plane + above[row] * width, plane + below[row] * width
+                _blend(values, sources, shares[row], gain, blended, lanes.COUNT + row * span, span)
             for vector in range(vectors):
-                corner = channel * out.shape[1] * pitch + start + vector * lanes.COUNT
-                for row in range(rows):
-                    at, total = lanes.COUNT + row * span + spans[vector, 0] - left, lanes.full(0)
-                    for shift in range(spans[vector, 1]):
-                        weight = lanes.load(weights, (vector * shifts + shift) * lanes.COUNT)
-                        total += weight * lanes.load(blended, at + shift)
-                    lanes.store(out, corner + row * pitch, total)
+                at = lanes.COUNT + spans[vector, 0] - left, span
+                to = channel * out.shape[1] * pitch + start + vector * lanes.COUNT, pitch
+                _across(blended, at, weights[vector, : spans[vector, 1]], rows, out, to)
     return out
 
 
@@ -187,13 +195,48 @@ def _plan_row(
 
 @inner_kernel
 def _blend(
-    upper: Floats, lower: Floats, share: float, gain: float, out: Floats, count: int
+    values: Floats,
+    sources: tuple[int, int],
+    share: float,
+    gain: float,
+    out: Floats,
+    to: int,
+    count: int,
 ) -> None:
-    first, second = np.float32(gain * (1 - share)), np.float32(gain * share)
+    """Between two rows, which start at the `sources`."""
+    (upper, lower), first, second = (
+        sources,
+        np.float32(gain * (1 - share)),
+        np.float32(gain * share),
+    )
     if count < lanes.COUNT:
         for i in range(count):
-            out[i] = first * upper[i] + second * lower[i]
+            out[to + i] = first * values[upper + i] + second * values[lower + i]
         return
     for start in range(0, count, lanes.COUNT):
         i = min(start, count - lanes.COUNT)
-        lanes.store(out, i, first * lanes.load(upper, i) + second * lanes.load(lower, i))
+        total = first * lanes.load(values, upper + i) + second * lanes.load(values, lower + i)
+        lanes.store(out, to + i, total)
+
+
+@inner_kernel
+def _across(
+    source: Floats,
+    at: tuple[int, int],
+    weights: Floats,
+    rows: int,
+    out: Floats,
+    to: tuple[int, int],
+) -> None:
+    """One vector of each row. `at` and `to` are a start and a pitch. Rows share the weights."""
+    for top in range(0, rows, 4):
+        four = top, min(top + 1, rows - 1), min(top + 2, rows - 1), min(top + 3, rows - 1)
+        a = b = c = d = lanes.full(0)
+        for shift in range(len(weights)):
+            weight, first = lanes.load(weights, shift * lanes.COUNT), at[0] + shift
+            a += weight * lanes.load(source, first + four[0] * at[1])
+            b += weight * lanes.load(source, first + four[1] * at[1])
+            c += weight * lanes.load(source, first + four[2] * at[1])
+            d += weight * lanes.load(source, first + four[3] * at[1])
+        for index in range(4):
+            lanes.store(out, to[0] + four[index] * to[1], (a, b, c, d)[index])

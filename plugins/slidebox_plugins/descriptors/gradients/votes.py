@@ -93,6 +93,8 @@ def vote_row(image: Array, y: int, voting: Voting, work: Workspace) -> None:
     positions, strengths = work.positions[first:][:length], work.strengths[first:][:length]
     if len(image) == 3:  # as a constant, which unrolls the loop over them
         _strongest_gradients(3, y, voting, work, positions, strengths)
+    elif len(image) == 1:
+        _strongest_gradients(1, y, voting, work, positions, strengths)
     else:
         _strongest_gradients(len(image), y, voting, work, positions, strengths)
     _to_bins(voting, work.diagonals, positions, strengths)
