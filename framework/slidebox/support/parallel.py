@@ -15,6 +15,7 @@ from threadpoolctl import LibController, ThreadpoolController
 
 from slidebox.support.arrays import Array
 from slidebox.support.errors import SlideboxError
+from slidebox.support.standby import Offer
 
 SHORTEST = 0.0002
 """Seconds. A task that is shorter is mostly Python, and a helper would only fight for the GIL."""
@@ -71,9 +72,9 @@ def shared_map[Item, Result](
         with one_blas_thread:
             return list(map(function, items))
     results: dict[int, Result] = {}
-    waiting = deque(enumerate(items))
+    waiting, failures = deque(enumerate(items)), list[BaseException]()
 
-    def work(shortest: float) -> None:
+    def work(shortest: float = SHORTEST) -> None:
         took = shortest
         while took >= shortest:
             try:
@@ -83,21 +84,21 @@ def shared_map[Item, Result](
             started = time.perf_counter()
             try:
                 results[index] = function(item)
-            except BaseException:
+            except BaseException as failure:
                 waiting.clear()  # so that the others stop too
-                raise
+                failures.append(failure)
             took = time.perf_counter() - started
 
     with one_blas_thread:
-        futures = [_helpers().submit(work, SHORTEST) for _ in range(helpers)]
+        offers = [Offer(work) for _ in range(helpers)]
         try:
             work(0)
         finally:
             waiting.clear()
-            # A helper that has not woken yet is not waited for.
-            failures = [future.exception() for future in futures if not future.cancel()]
-    for failure in filter(None, failures):
-        raise failure
+            for offer in offers:
+                offer.close()
+    if failures:
+        raise failures[0]
     return [results[index] for index in range(len(items))]
 
 
@@ -115,12 +116,6 @@ def in_batches(
     size = math.ceil(len(rows) / (2 * math.ceil(len(rows) / (2 * most))))
     batches = [rows[start : start + size] for start in range(0, len(rows), size)]
     return np.concatenate(shared_map(function, batches, threads))
-
-
-@cache
-def _helpers() -> ThreadPoolExecutor:
-    """Kept, since starting a thread takes as long as a small task. It grows only when busy."""
-    return ThreadPoolExecutor(1024, "slidebox")
 
 
 @cache
@@ -164,4 +159,3 @@ class _OneBlasThread:
 one_blas_thread = _OneBlasThread()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=one_blas_thread.reset)
-    os.register_at_fork(after_in_child=_helpers.cache_clear)  # a child has no threads
