@@ -1,4 +1,4 @@
-"""Whole detectors against OpenCV's, without decoding. --quick leaves out the slow rows."""
+"""Whole detectors against OpenCV's, without decoding. Arguments choose among the `PARTS`."""
 
 import sys
 import tempfile
@@ -15,8 +15,8 @@ from timing import (
     header,
     photo,
     photos,
-    race,
     race_on,
+    race_through,
     row,
     size_titles,
     versus,
@@ -63,37 +63,57 @@ def by_size(models, peer, sizes):
 def per_image(title, images, models, peer):
     cv2.setNumThreads(1)
     ours = [partial(detector.detect, threads=1) for detector in models.values()]
-    sides = [lambda side=side: [side(image) for image in images] for side in (*ours, peer)]
-    *times, theirs = (seconds / len(images) for seconds in race(*sides, least=1, warm=len(ours)))
+    *times, theirs = race_through(images, ours, peer)
     for name, own in zip(models, times, strict=True):
         versus(f"{name}, {title}", own, theirs)
-
-
-def on_test_images(people, faces):
-    header("On one thread, for an image", "slidebox", "OpenCV", "Ratio")
-    paths = slidebox.images.list_images(data_folder() / "INRIAPerson/Test/pos")[::3]
-    shrink = partial(cv2.resize, dsize=(640, 480), interpolation=cv2.INTER_AREA)
-    images = [shrink(slidebox.images.read_image(path)) for path in paths]
-    per_image("INRIA's test photos at 640x480", images, people, their_people)
-    paths = slidebox.images.list_images(data_folder() / "faces/test_scenes/test_jpg")[::2]
-    scans = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
-    per_image("half of the CMU+MIT images", scans, faces, their_faces)
 
 
 def bundled(name):
     return {f"`{each}`": slidebox.load(each) for each in (name, f"{name}-classical")}
 
 
-def main(sizes):
-    hog, haar = imported(), slidebox.import_model("opencv-cascade", ALT2)
-    compare_scores(hog)
+def people():
+    return bundled("person") | {"OpenCV's HOG, imported": imported()}
+
+
+def faces():
+    haar = slidebox.import_model("opencv-cascade", ALT2)
+    return bundled("face") | {"OpenCV's Haar, imported": haar}
+
+
+def at_sizes(sizes):
     upright = [size if size[1] >= 128 else size[::-1] for size in sizes]  # room for a window
     header("Model", "Image", "Threads", *size_titles(sizes))
-    by_size(bundled("person") | {"OpenCV's HOG, imported": hog}, their_people, upright)
-    by_size(bundled("face") | {"OpenCV's Haar, imported": haar}, their_faces, sizes)
-    if sizes == SIZES:
-        on_test_images(bundled("person"), bundled("face"))
+    by_size(people(), their_people, upright)
+    by_size(faces(), their_faces, sizes)
 
+
+def on_test_images():
+    header("On one thread, for an image", "slidebox", "OpenCV", "Ratio")
+    paths = slidebox.images.list_images(data_folder() / "INRIAPerson/Test/pos")[::3]
+    shrink = partial(cv2.resize, dsize=(640, 480), interpolation=cv2.INTER_AREA)
+    images = [shrink(slidebox.images.read_image(path)) for path in paths]
+    per_image("INRIA's test photos at 640x480", images, bundled("person"), their_people)
+    paths = slidebox.images.list_images(data_folder() / "faces/test_scenes/test_jpg")[::2]
+    scans = [cv2.imread(path, cv2.IMREAD_GRAYSCALE) for path in paths]
+    per_image("half of the CMU+MIT images", scans, bundled("face"), their_faces)
+
+
+def second_thread():
+    header("640x480", "Two threads", "One", "Ratio")
+    for name, detector in (people() | faces()).items():
+        sides = [partial(detector.detect, threads=threads) for threads in (2, 1)]
+        versus(name, *race_on(photos(640, 480), sides, seconds=3))
+
+
+PARTS = {
+    "scores": lambda: compare_scores(imported()),
+    "sizes": lambda: at_sizes(SIZES[:2]),
+    "4k": lambda: at_sizes(SIZES[2:]),
+    "tests": on_test_images,
+    "threads": second_thread,
+}
 
 if __name__ == "__main__":
-    main(SIZES[:2] if "--quick" in sys.argv else SIZES)
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -69,12 +69,26 @@ def race(*sides, seconds=1.5, least=3, warm=None):
     return [float(np.median(own)) for own in times]
 
 
-def race_on(images, ours, peers=()):
+def race_on(images, ours, peers=(), seconds=1):
     """Each side's time for an image. A peer needs no warm-up: it runs often, or takes seconds."""
     is_large = images[0].shape[0] > 1000
     sides = [lambda side=side: [side(image) for image in images] for side in (*ours, *peers)]
-    times = race(*sides, seconds=1, least=1 if is_large else 2, warm=len(ours))
-    return [seconds / len(images) for seconds in times]
+    times = race(*sides, seconds=seconds, least=1 if is_large else 2, warm=len(ours))
+    return [each / len(images) for each in times]
+
+
+def race_through(images, ours, peer):
+    """Each side's mean time over many images, each seen once. A turn is four images."""
+    for side in ours:
+        for image in images:
+            side(image)
+    totals = np.zeros(len(ours) + 1)
+    for first, (index, side) in product(range(0, len(images), 4), enumerate([*ours, peer])):
+        started = time.perf_counter()
+        for image in images[first : first + 4]:
+            side(image)
+        totals[index] += time.perf_counter() - started
+    return totals / len(images)
 
 
 def command(*words, **environment):
