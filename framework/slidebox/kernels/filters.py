@@ -13,7 +13,7 @@ SPAN = 3 * lanes.COUNT
 """The same for `weighted_sums`."""
 CHUNK = 2048
 """So many values stay in the nearest cache between two passes."""
-Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
+type Three = tuple[lanes.Lanes, lanes.Lanes, lanes.Lanes]
 
 
 @inner_kernel

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Lock, Thread
 
-_idle: "list[SimpleQueue[Offer]]" = []
+_idle: list[SimpleQueue[Offer]] = []
 """The inbox of each thread that has no open offer."""
 
 
@@ -38,7 +38,7 @@ class Offer:
         _idle.append(self._inbox)
 
 
-def _serve(inbox: "SimpleQueue[Offer]") -> None:
+def _serve(inbox: SimpleQueue[Offer]) -> None:
     while True:
         inbox.get().take_up()
 
