@@ -103,6 +103,8 @@ class Rows(Features):
         return self.values[indices]
 
     def dot(self, weights: Floats) -> Floats:
+        if isinstance(self.values, np.ndarray) and self.width == 1:
+            return self.values[:, 0] * weights  # a tenth of a matrix product's time
         return self.values @ weights
 
     def addressed(self) -> Addressed:

@@ -1,13 +1,14 @@
 """Features of single windows, wherever they are."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from slidebox.boxes.aligned import centres
 from slidebox.core.descriptor import Descriptor
 from slidebox.core.features import Features
 from slidebox.core.window import Lattice, Window
 from slidebox.images.picture import Border, Picture
-from slidebox.support.arrays import Array, Boxes, Floats
+from slidebox.support.arrays import Array, Boxes, Floats, Indices
 
 STRIP_WIDTH = 2048
 
@@ -27,7 +28,7 @@ def window_rows(
     for first in range(0, len(boxes), per_strip):
         own = places[first : first + per_strip]
         lattice = _strip(len(own), size[0], window, descriptor)
-        frames = np.array([(index * lattice.stride, *size) for index in range(len(own))])
+        frames = _frames(len(own), lattice.stride, size)
         strip = picture.side_by_side(own, frames, lattice.extent(descriptor.margin), border)
         descriptor.describe(strip, lattice).copy_to(rows[first : first + per_strip])
     return rows
@@ -38,8 +39,7 @@ def window_places(
 ) -> tuple[Array, tuple[int, int]]:
     """What `Picture.samples` takes, for the window around each box and its margin."""
     size = Lattice(window, 1, 1, 1).extent(descriptor.margin)
-    steps = window.zooms(boxes)[:, None] * (-1 if mirror else 1, 1)
-    return np.concatenate([centres(boxes) - steps * size / 2, steps], axis=1), size
+    return window.places(boxes, size, mirror), size
 
 
 def describe_patches(patches: Array, window: Window, descriptor: Descriptor) -> Features:
@@ -50,6 +50,11 @@ def describe_patches(patches: Array, window: Window, descriptor: Descriptor) -> 
     strip[..., :width] = patches.transpose(1, 2, 0, 3)
     image = strip.reshape(planes, height, -1)[:, :, : lattice.extent(descriptor.margin)[0]]
     return descriptor.describe(np.ascontiguousarray(image), lattice)
+
+
+@lru_cache(256)
+def _frames(count: int, stride: int, size: tuple[int, int]) -> Indices:
+    return np.array([(index * stride, *size) for index in range(count)])
 
 
 def _strip(count: int, width: int, window: Window, descriptor: Descriptor) -> Lattice:

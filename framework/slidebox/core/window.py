@@ -3,9 +3,11 @@
 import numpy as np
 from attrs import Factory, frozen
 
-from slidebox.boxes.aligned import sizes, volumes
 from slidebox.core.component import parameter
 from slidebox.support.arrays import Array, Boxes
+
+_MIDDLE = np.array([[0.5, 0, 0, 0], [0, 0.5, 0, 0]] * 2)
+"""Takes a box to its middle and two zeros. For a few boxes, each call of NumPy counts."""
 
 
 @frozen
@@ -28,8 +30,15 @@ class Window:
         """
         width, height = self.object
         if height >= 1.5 * width:
-            return np.divide(sizes(boxes)[:, 1], height)
-        return np.sqrt(volumes(boxes) / (width * height))
+            return np.divide(boxes[:, 3] - boxes[:, 1], height)
+        return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]) / (width * height))
+
+    def places(self, boxes: Boxes, size: tuple[int, int], mirror: bool = False) -> Array:
+        """What `Picture.samples` takes, for `size` pixels around each box, at its zoom."""
+        step = -1.0 if mirror else 1.0
+        from_middle = np.array([-step * size[0] / 2, -size[1] / 2, step, 1.0])
+        places: Array = boxes @ _MIDDLE + self.zooms(boxes)[:, None] * from_middle
+        return places
 
 
 @frozen

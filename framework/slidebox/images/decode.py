@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image
 
 from slidebox.images.contrast import INTEGER_WHITES, eight_bits
-from slidebox.images.opening import Source, file_header, read_raster
+from slidebox.images.opening import ARRAY_NAME, Source, file_header, read_raster
 from slidebox.images.range import RangedImage, to_eight_bits
-from slidebox.images.raster import TURNED, LazyImage, as_image
+from slidebox.images.raster import TURNED, LazyImage, as_image, is_plain, limit_pixels
 from slidebox.support.arrays import Array
 
 __all__ = ["TURNED", "ImageLike", "image_size", "read_header", "read_image", "viewable"]
@@ -18,6 +18,9 @@ type ImageLike = Source | RangedImage | LazyImage
 
 def read_image(image: ImageLike) -> Array:
     """Upright uint8 pixels: (height, width), (height, width, 3) or (height, width, bands)."""
+    if is_plain(image):
+        limit_pixels(image.shape[1], len(image), 1, ARRAY_NAME)
+        return image
     pixel_range = None
     if isinstance(image, RangedImage):
         pixel_range = image.pixel_range

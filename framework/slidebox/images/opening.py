@@ -18,6 +18,7 @@ from slidebox.support.limits import MAX_PIXELS
 
 type Source = str | os.PathLike[str] | Image.Image | Array | Raster
 
+ARRAY_NAME = "The image array"
 JPEG_SIGNATURE = b"\xff\xd8"
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -33,7 +34,7 @@ class ImageFile(Protocol):
 def read_raster(image: Source) -> Raster:
     """The image's values; for a file of several frames, those of the first."""
     if isinstance(image, np.ndarray):
-        return array_raster(image, "The image array")
+        return array_raster(image, ARRAY_NAME)
     if isinstance(image, Raster):
         return image
     if isinstance(image, Image.Image):

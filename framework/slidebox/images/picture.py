@@ -7,7 +7,7 @@ equals the scanned window.
 import cmath
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -57,13 +57,8 @@ class Picture:
 
     def _make_room(self, channels: int) -> Planes:
         """Lay out all the octaves in one array, and give the planes of the first."""
-        octaves: list[tuple[int, int, int]] = []
-        end, height, width = 0, self.height, self.width
-        while not octaves or (min(octaves[-1][1:]) >= LEAST_OCTAVE_SIDE and not self._plain):
-            octaves.append((end, height, width))
-            end += channels * height * width
-            height, width = (height + 1) // 2, (width + 1) // 2
-        self.channels, self._octaves = channels, np.array(octaves)
+        self._octaves, end = _layout(channels, self.height, self.width, self._plain)
+        self.channels = channels
         self._pixels = np.empty(end + 2 * shorts.COUNT, np.uint8)  # rows are read in whole vectors
         return np.ndarray((channels, self.height, self.width), np.uint8, self._pixels)
 
@@ -101,8 +96,7 @@ class Picture:
         Each has a row of `frames`: its left edge, its width and its height.
         """
         places, frames = for_kernel(places, np.float64), for_kernel(frames, np.int64)
-        fit = (0 <= x < x + w <= size[0] and 0 < h <= size[1] for x, w, h in frames.tolist())
-        if places.shape != (len(frames), 4) or not all(fit):  # the kernel checks no bounds
+        if places.shape != (len(frames), 4) or frames.shape[1:] != (3,):
             raise ValueError("Each place needs a frame within the image.")
         out = np.zeros((1, self.channels, size[1], size[0]), np.uint8)
         planes: Planes = self._sampled(places, frames, border, out)[0]
@@ -137,6 +131,17 @@ class Picture:
             source.sample_turned(middle, 2**octave, image.angle, planes)
             self._unfilled.pop(octave, None)
         return planes
+
+
+@lru_cache(32)
+def _layout(channels: int, height: int, width: int, plain: bool) -> tuple[Indices, int]:
+    """The start, height and width of each octave, and where the last one ends."""
+    octaves, end = list[tuple[int, int, int]](), 0
+    while not octaves or (min(octaves[-1][1:]) >= LEAST_OCTAVE_SIDE and not plain):
+        octaves.append((end, height, width))
+        end += channels * height * width
+        height, width = (height + 1) // 2, (width + 1) // 2
+    return np.array(octaves), end
 
 
 @frozen(eq=False)

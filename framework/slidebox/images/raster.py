@@ -1,7 +1,7 @@
 """Pixels as a file or an array holds them, before they are brought to 8 bits."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -62,6 +62,13 @@ def as_image(pixels: Array) -> Array:
     if pixels.ndim == 2 or pixels.shape[2] == 3:
         return pixels
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels.view(Bands)
+
+
+def is_plain(image: object) -> TypeGuard[Array]:
+    """Whether it is an array of grey or RGB bytes, which needs no reading."""
+    if type(image) is not np.ndarray or image.dtype != np.uint8 or not image.size:
+        return False
+    return image.ndim == 2 or image.shape[2:] == (3,)
 
 
 def array_raster(array: Array, name: str) -> Raster:

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
-from functools import cached_property, update_wrapper
+from functools import cached_property, lru_cache, update_wrapper
 from importlib import import_module
 from typing import Any, cast
 
@@ -155,7 +155,10 @@ def _types(values: tuple[Any, ...]) -> Hashable:
             layout = flags.c_contiguous or (flags.f_contiguous and "F")
             types.append((value.dtype, value.ndim, layout, flags.writeable))
         elif isinstance(value, tuple):
-            types.append(_types(value))
+            try:
+                types.append(_types(value) if kind is tuple else _settings_types(value, id(value)))
+            except TypeError:  # it holds arrays
+                types.append(_types(value))
         elif callable(value):
             types.append(value)
         else:
@@ -163,3 +166,9 @@ def _types(values: tuple[Any, ...]) -> Hashable:
 
             types.append(typeof(value))
     return tuple(types)
+
+
+@lru_cache(64)
+def _settings_types(settings: tuple[Any, ...], identity: int) -> Hashable:
+    """The same named tuple comes with every call. An equal one might hold 1.0 for 1."""
+    return _types(settings)

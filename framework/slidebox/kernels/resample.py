@@ -47,6 +47,8 @@ def resample(
     for index in range(len(places)):
         place, frame = places[index], frames[index % len(frames)]
         width, height = frame[1], frame[2]
+        if not (0 <= frame[0] < frame[0] + width <= out_width and 0 < height <= out_height):
+            raise ValueError("Each place needs a frame within the image.")
         octave = octave_for(min(abs(place[2]), abs(place[3])), len(octaves))
         source_height, source_width = octaves[octave, 1], octaves[octave, 2]
         shrink = 1 / (1 << octave)

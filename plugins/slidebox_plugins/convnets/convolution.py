@@ -55,8 +55,10 @@ class Packed(NamedTuple):
 
 
 @kernel
-def convolve(images: Array, layers: Array, weights: Array, scalings: Floats) -> Array:
-    """(count, channels, height, width) to (count, rows, columns, filters)."""
+def convolve(
+    images: Array, layers: Array, weights: Array, scalings: Floats, outputs: int
+) -> Floats:
+    """(count, channels, height, width) to (count, rows, columns, the first `outputs` filters)."""
     count, planes, rows, columns = images.shape
     values, across, size = images.reshape(-1), 1, planes * rows * columns
     for index in range(len(layers)):
@@ -77,7 +79,11 @@ def convolve(images: Array, layers: Array, weights: Array, scalings: Floats) -> 
             _block(values, corners, taps, weights, scalings[block], out[block * BLOCK :], planes)
             weights = weights[2 * BLOCK * len(taps) :]
         values, scalings = out, scalings[blocks:]
-    return values.reshape(count, rows, columns, planes)
+    floats = np.empty((count * rows * columns, outputs), np.float32)
+    for pixel in range(len(floats)):
+        for output in range(outputs):
+            floats[pixel, output] = values[np.uint64(pixel * planes + output)] * (1 / UNIT)
+    return floats.reshape(count, rows, columns, outputs)
 
 
 @inner_kernel

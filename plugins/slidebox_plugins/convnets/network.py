@@ -9,7 +9,7 @@ from slidebox import Array, Floats
 from slidebox.components import for_kernel, stored_array
 from slidebox.tracing import op
 from slidebox_plugins.convnets.convolution import Packed, convolve
-from slidebox_plugins.convnets.fixed_point import LIMIT, UNIT
+from slidebox_plugins.convnets.fixed_point import LIMIT
 
 OUTPUTS = 4
 """The score, the shift in x and y, and the logarithm of the size."""
@@ -55,8 +55,7 @@ class Network:
 
     def __call__(self, images: Array) -> Floats:
         """Fixed-point (count, channels, height, width) to (count, rows, columns, `OUTPUTS`)."""
-        values = convolve(for_kernel(images, np.int16), *self._packed)
-        return values[..., :OUTPUTS] * np.float32(1 / UNIT)
+        return convolve(for_kernel(images, np.int16), *self._packed, OUTPUTS)
 
     def traced(self, images: Floats) -> Floats:
         """The same in an ONNX graph, in floats."""

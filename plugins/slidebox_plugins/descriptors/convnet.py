@@ -92,7 +92,7 @@ class Convnet(ConvnetComponent, Descriptor):
         hop = lattice.stride // self.step
         outputs = self.fitted_network()(normalised(image[None], self.colour))[0, ::hop, ::hop]
         outputs = outputs.reshape(len(lattice), OUTPUTS)
-        return _ReadOut(np.ascontiguousarray(outputs[:, :1]), outputs, self.reach)
+        return _ReadOut(outputs[:, :1], outputs, self.reach)
 
     def to_onnx(self, images: Array, lattice: Lattice) -> Features:
         hop = lattice.stride // self.step

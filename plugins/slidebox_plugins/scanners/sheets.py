@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from attrs import frozen
 
-from slidebox import Array, Boxes, Features, Indices, Lattice, Window, Windows
-from slidebox.components import Subset
+from slidebox import Array, Boxes, Features, Indices, Lattice, Window, Windows, kernel
+from slidebox.components import Subset, for_kernel
 
 
 class Axis(NamedTuple):
@@ -39,9 +39,8 @@ class Sheet:
     """With `places`, what `Picture.side_by_side` takes."""
     _within: Indices | None
     """The windows that lie within a tile, if not all do."""
-    _centres: Array
-    """For each column of the lattice: the middle of its first window on the level, twice over."""
-    _scales: Array
+    _top_row: Array
+    """For each column of the lattice: its first box on the level, and the level's scale."""
 
     @classmethod
     def of(
@@ -71,21 +70,27 @@ class Sheet:
                 for tile, (left, _, _) in zip(tiles, frames, strict=True)
             ]
             within = np.concatenate(parts, axis=None)
-        size, centres, scales = lattice.extent(margin), table[:, :4], table[:, 4:]
-        return cls(
-            tiles, lattice, size, np.array(places), np.array(frames), within, centres, scales
-        )
+        table[:, :4] += np.multiply(np.tile(window.object, 2), (-0.5, -0.5, 0.5, 0.5))
+        size, top_row = lattice.extent(margin), table[: lattice.columns]
+        return cls(tiles, lattice, size, np.array(places), np.array(frames), within, top_row)
 
     def windows(self, features: Features) -> Windows:
         """Those of the tiles, in their order, from the features of the whole lattice."""
-        (width, height), period = self.lattice.window.object, self.lattice.stride
+        lattice = self.lattice
 
         def boxes(indices: Indices) -> Boxes:
             indices = indices if self._within is None else self._within[indices]
-            rows, columns = np.divmod(indices, self.lattice.columns)
-            boxes = self._centres[columns]
-            boxes[:, 1::2] += period * rows[:, None]
-            boxes += -width / 2, -height / 2, width / 2, height / 2
-            return features.placed(indices, boxes / self._scales[columns])
+            own = _boxes(for_kernel(indices, np.int64), self._top_row, lattice.stride)
+            return features.placed(indices, own)
 
         return Windows(features if self._within is None else Subset(features, self._within), boxes)
+
+
+@kernel
+def _boxes(windows: Indices, top_row: Array, period: int) -> Boxes:
+    boxes = np.empty((len(windows), 4))
+    for index in range(len(windows)):
+        down, top = windows[index] // len(top_row) * period, top_row[windows[index] % len(top_row)]
+        for side in range(4):
+            boxes[index, side] = (top[side] + side % 2 * down) / top[4]
+    return boxes

@@ -1,6 +1,7 @@
 """A network that is learned from the training images, for the boxes that survive the scan."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +15,8 @@ from slidebox import (
     Pipeline,
     Stage,
     Window,
-    boxes_around,
     parameter,
 )
-from slidebox.boxes import centres
 from slidebox.components import (
     PlattScaling,
     ScannedImage,
@@ -36,6 +35,7 @@ from slidebox_plugins.convnets.task import Task, regressed
 
 BATCH, PROMISING, MINED = 32, -1.0, 60
 """Boxes at a time; the score that earns a second look; the boxes an image that are mined."""
+MIRRORED = np.array([1, -1, 1, 1], np.float32)
 
 
 @frozen(kw_only=True)
@@ -94,7 +94,7 @@ class Convnet(ConvnetComponent, Stage):
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
         assert self.fusion is not None, "it is not fitted"
         boxes, scores = self._judged(found.boxes, scanned)
-        earlier, own, bias = self.fusion
+        earlier, own, bias = self.fusion.tolist()
         return evolve(found, boxes=boxes, scores=earlier * found.scores + own * scores + bias)
 
     def to_onnx(
@@ -144,7 +144,7 @@ class Convnet(ConvnetComponent, Stage):
         patches.add(patches.objects(), mined, random)
         return train(self.layers(self.window.size), patches, self.steps, self.occlusion)
 
-    @property
+    @cached_property
     def _task(self) -> Task:
         return Task(window=self.window, field=self.window.size)
 
@@ -152,14 +152,12 @@ class Convnet(ConvnetComponent, Stage):
         picture = scanned.picture_in(self.colour)
 
         def twice(boxes: Boxes) -> Array:
-            boxes, scores = self._look(picture, boxes, mirror=False)
-            if len(again := np.flatnonzero(scores > PROMISING)):
-                moved, second = self._look(picture, boxes[again], self.mirror)
-                boxes[again], scores[again] = (
-                    (boxes[again] + moved) / 2,
-                    (scores[again] + second) / 2,
-                )
-            return np.column_stack([boxes, scores])
+            table = np.empty((len(boxes), 5))
+            table[:, :4], table[:, 4] = moved, scores = self._look(picture, boxes, mirror=False)
+            if len(again := (scores > PROMISING).nonzero()[0]):
+                moved, scores = self._look(picture, moved[again], self.mirror)
+                table[again] = (table[again] + np.concatenate([moved, scores[:, None]], axis=1)) / 2
+            return table
 
         least = BATCH if scanned.threads == 1 else 4  # a box's sums are the same in any batch
         table = in_batches(twice, boxes, (least, BATCH), scanned.threads)
@@ -168,18 +166,24 @@ class Convnet(ConvnetComponent, Stage):
     def _look(
         self, picture: Picture | TracedPicture, boxes: Boxes, mirror: bool
     ) -> tuple[Boxes, Array]:
-        middles, zooms, size = centres(boxes), self.window.zooms(boxes)[:, None], self._task.crop
-        steps = zooms * (-1 if mirror else 1, 1)
-        crops = picture.samples(np.hstack([middles - steps * size / 2, steps]), size)
+        size = self._task.crop
+        crops = picture.samples(places := self.window.places(boxes, size, mirror), size)
         if picture.channels > 3:
             crops = crops.mean(axis=1, keepdims=True).round()
         if isinstance(picture, TracedPicture):
             outputs = self.fitted_network().traced(traced_normalised(crops, self.colour))
         else:
             outputs = self.fitted_network()(normalised(crops, self.colour))
-        outputs = outputs[:, 0, 0] * np.array([1, -1 if mirror else 1, 1, 1], np.float32)
-        boxes = boxes_around(middles, zooms * self.window.object)
-        return regressed(boxes, outputs), outputs[:, 0].astype(np.float64)
+        outputs = outputs[:, 0, 0] * MIRRORED if mirror else outputs[:, 0, 0]
+        return regressed(places @ self._to_boxes, outputs), outputs[:, 0].astype(np.float64)
+
+    @cached_property
+    def _to_boxes(self) -> Array:
+        """From a crop's corner and step to the window's object in it, mirrored or not."""
+        (x, y), (width, height) = np.divide(self._task.crop, 2), np.divide(self.window.object, 2)
+        return np.array(
+            [[1, 0, 1, 0], [0, 1, 0, 1], [x, 0, x, 0], [-width, y - height, width, y + height]]
+        )
 
     def _calibration(self, data: StageData) -> Array:
         """By what the scan found in the validation images."""

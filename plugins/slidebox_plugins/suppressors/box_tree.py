@@ -22,11 +22,11 @@ class BoxTree(NamedTuple):
 
     @classmethod
     def of(cls, boxes: Boxes) -> BoxTree:
-        if len(boxes) <= FEW:
-            return cls(boxes, np.arange(len(boxes)), _bounds(boxes))
-        order = _z_curve(boxes).argsort()
-        ordered = boxes.take(order, axis=0)
-        return cls(ordered, order, _bounds(ordered))
+        return tree_of(boxes, leaf_order(boxes))
+
+
+def leaf_order(boxes: Boxes) -> Indices:
+    return np.arange(len(boxes)) if len(boxes) <= FEW else _z_curve(boxes).argsort()
 
 
 @kernel
@@ -56,18 +56,21 @@ def _enclose(bounds: Boxes, node: int, boxes: Boxes, index: int) -> None:
 
 
 @kernel
-def _bounds(boxes: Boxes) -> Boxes:
-    leaves = 1
+def tree_of(unordered: Boxes, order: Indices) -> BoxTree:
+    boxes, leaves = np.empty(unordered.shape), 1
     while leaves * LEAF < len(boxes):
         leaves *= 2
     bounds = np.empty((2 * leaves, boxes.shape[1]))
-    for node, column in np.ndindex(bounds.shape):
-        bounds[node, column] = np.inf if 2 * column < boxes.shape[1] else -np.inf
+    for node in range(len(bounds)):
+        for column in range(boxes.shape[1]):
+            bounds[node, column] = np.inf if 2 * column < boxes.shape[1] else -np.inf
     for index in range(len(boxes)):
+        for column in range(boxes.shape[1]):
+            boxes[index, column] = unordered[order[index], column]
         _enclose(bounds, leaves + index // LEAF, boxes, index)
     for node in range(2 * leaves - 1, 1, -1):
         _enclose(bounds, node // 2, bounds, node)
-    return bounds
+    return BoxTree(boxes, order, bounds)
 
 
 @inner_kernel

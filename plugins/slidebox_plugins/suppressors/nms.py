@@ -3,8 +3,8 @@
 import numpy as np
 
 from slidebox import Array, Boxes, Indices, best_first, inner_kernel, kernel
-from slidebox.components import Mask
-from slidebox_plugins.suppressors.box_tree import BoxTree, touching
+from slidebox.components import for_kernel
+from slidebox_plugins.suppressors.box_tree import leaf_order, touching, tree_of
 
 BY_UNION, BY_SMALLER, BY_DISTANCE, BY_HULL = range(4)
 
@@ -23,10 +23,10 @@ def best_of(
     It also drops those with which it shares more than `covered` of the smaller.
     """
     order = best_first(boxes, scores)
-    same = reach is body
-    reach = reach.take(order, axis=0).astype(np.float64, copy=False)
-    body = reach if same else body.take(order, axis=0).astype(np.float64, copy=False)
-    return order[_survivors(reach, body, BoxTree.of(body), rule, float(most), float(covered))]
+    reach, body = for_kernel(reach, np.float64), for_kernel(body, np.float64)
+    if not reach.shape == body.shape == (len(order), body.shape[1]):  # kernels check no bounds
+        raise ValueError("There must be one score for each box.")
+    return _survivors(order, reach, body, leaf_order(body), rule, float(most), float(covered))
 
 
 @inner_kernel
@@ -57,25 +57,35 @@ def _depth_in_ball(cube: Boxes, point: Boxes) -> float:
 
 @kernel
 def _survivors(
-    reach: Boxes, body: Boxes, tree: BoxTree, rule: int, most: float, covered: float
-) -> Mask:
+    order: Indices,
+    reach: Boxes,
+    body: Boxes,
+    leaves: Indices,
+    rule: int,
+    most: float,
+    covered: float,
+) -> Indices:
+    """They take the place of the first in `order`."""
+    tree, count = tree_of(body, leaves), 0
     dimensions, core = reach.shape[1] // 2, np.empty(reach.shape[1])
     # To share more than some part of their union, a box must reach that far into the other.
     inset = min(most, 0.499) if rule == BY_UNION else 0.0
-    kept, near = np.ones(len(body), np.bool_), np.empty(len(body), np.int64)
-    for best in range(len(body)):
-        if not kept[best]:
+    settled, near = np.zeros(len(body), np.bool_), np.empty(len(body), np.int64)
+    for best in order:
+        if settled[best]:
             continue
+        order[count], settled[best], count = best, True, count + 1
         for axis in range(dimensions):
             low, high = reach[best, axis], reach[best, dimensions + axis]
             core[axis] = low + inset * (high - low)
             core[dimensions + axis] = high - inset * (high - low)
         for other in near[: touching(tree, core, near)]:
-            if other > best and kept[other]:
-                if rule == BY_DISTANCE:
-                    kept[other] = not _depth_in_ball(reach[best], body[other]) > most
-                else:
-                    kept[other] = not overlap(reach[best], body[other], rule) > most
-                    if covered < 1 and overlap(reach[best], body[other], BY_SMALLER) > covered:
-                        kept[other] = False
-    return kept
+            if settled[other]:
+                continue
+            if rule == BY_DISTANCE:
+                settled[other] = _depth_in_ball(reach[best], body[other]) > most
+            else:
+                settled[other] = overlap(reach[best], body[other], rule) > most or (
+                    covered < 1 and overlap(reach[best], body[other], BY_SMALLER) > covered
+                )
+    return order[:count]

@@ -30,6 +30,8 @@ class Soft(Suppressor):
         distinct = best_of(boxes, scores, boxes, boxes, BY_UNION, self.duplicate)
         boxes, scores = boxes[distinct], scores[distinct]
         clear = best_of(boxes, scores, boxes, boxes, BY_SMALLER, self.overlap)
+        if len(clear) == len(boxes):
+            return boxes, scores
         lowered = scores - self.penalty
         lowered[clear] = scores[clear]
         order = best_first(boxes, lowered)
