@@ -22,7 +22,7 @@ from PIL import Image
 import slidebox
 from slidebox.boxes import centres, share_inside, sizes, volumes
 
-WIDTH, TEACHER_AREA = 640, 640 * 448
+TEACHER_AREA = 640 * 448
 LEAST_FACE, LEAST_PERSON = 20, 48
 FACE_SIDE, FACE_DROP = 1.28, 0.045
 """From WIDER's box to the square that `face` gives, in roots of the box's area."""
@@ -128,20 +128,16 @@ def write_coco(file, label, entries):
 
 def main(data, photos):
     (out := data / "wider-labelled").mkdir(exist_ok=True)
-    (out / "images").mkdir(exist_ok=True)
     names = sorted(path.relative_to(photos).as_posix() for path in photos.rglob("*.jpg"))
     by_detr = teacher_people(photos, names, out / "detr.jsonl")
     given = wider_faces(data / "wider-face")
     yunet = cv2.FaceDetectorYN.create(str(data / "peers/yunet_n_640_640.onnx"), "", (64, 64), 0.3)
     faces, people = [], []
     for name in names:
-        image, path = Image.open(photos / name).convert("RGB"), out / "images" / Path(name).name
-        full_width = image.width
-        image.thumbnail((WIDTH, WIDTH))
-        image.save(path, quality=90)
+        image = Image.open(path := photos / name).convert("RGB")
         found, scores = teacher_faces(yunet, image)
         faces.append(given.get(name) or (path, *squares(found, scores < 0.75)))
-        boxes = np.reshape(by_detr[name]["boxes"], (-1, 4)) * image.width / full_width
+        boxes = np.reshape(by_detr[name]["boxes"], (-1, 4))
         merits = np.array(by_detr[name]["scores"])
         people.append((path, *upright_people(boxes, merits, found[scores > 0.6], image.size)))
     write_coco(out / "faces.json", "face", faces)

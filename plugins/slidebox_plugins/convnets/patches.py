@@ -35,10 +35,12 @@ class Patches:
         room = min(most, sum(len(s.objects) for s in data.samples))
         room += min(most, 2 * PER_IMAGE * len(data.samples))
         self.pixels = np.empty((room, 3 if colour else 1, height, width), np.uint8)
-        self.boxes: list[Array] = []
-        """For each, the labelled boxes near it: x and y from its middle, zoom, size and kind."""
-        self.positive: list[bool] = []
-        self.background: list[bool] = []
+        self.boxes, self.starts = np.empty((0, 6)), np.zeros(1, np.int64)
+        """The labelled boxes near each, from its start to the next one's.
+
+        A row has x and y from the patch's middle, the zoom, the width, the height and the kind.
+        """
+        self.positive, self.background = np.empty(0, np.bool_), np.empty(0, np.bool_)
         """Whether everything outside its boxes is known to be background."""
 
     def objects(self) -> list[Boxes]:
@@ -64,7 +66,8 @@ class Patches:
         total = len(self.data.samples)
         found = track(ordered_map(false_alarms, range(total), self.data.jobs), "Mining", total)
         boxes, scores = zip(*found, strict=True)
-        return _best(boxes, np.concatenate(scores), min(count, len(self.pixels) - len(self.boxes)))
+        room = len(self.pixels) - len(self.positive)
+        return _best(boxes, np.concatenate(scores), min(count, room))
 
     def add(
         self, objects: Sequence[Boxes] = (), others: Sequence[Boxes] = (), random: int = 0
@@ -85,13 +88,17 @@ class Patches:
             return sample, len(own), *self._cut(picture, sample, boxes)
 
         results = ordered_map(cut, range(total := len(data.samples)), data.jobs)
+        near, positive, background = list[Array](), self.positive.tolist(), self.background.tolist()
         for sample, positives, pixels, boxes in filter(None, track(results, "Patches", total)):
-            room = self.pixels[len(self.boxes) :][: len(pixels)]
+            room = self.pixels[len(positive) :][: len(pixels)]
             room[:] = pixels[: len(room)]
-            self.boxes += boxes[: len(room)]
-            self.positive += [index < positives for index in range(len(room))]
-            self.background += [sample.background] * len(room)
-        if all(self.positive):
+            near += boxes[: len(room)]
+            positive += [index < positives for index in range(len(room))]
+            background += [sample.background] * len(room)
+        ends = len(self.boxes) + np.cumsum([len(own) for own in near], dtype=np.int64)
+        self.boxes, self.starts = np.vstack([self.boxes, *near]), np.append(self.starts, ends)
+        self.positive, self.background = np.array(positive, bool), np.array(background, bool)
+        if self.positive.all():
             raise SlideboxError("The training data has no background. Add images without objects.")
 
     def _sample(self, index: int) -> Sample:

@@ -15,12 +15,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from slidebox import Array, Indices
-from slidebox.components import log, track
-from slidebox_plugins.convnets.batches import NEAR, NEGATIVE, POSITIVE, batch
+from slidebox.components import log, ordered_map, track
+from slidebox_plugins.convnets.batches import Batch, batch
+from slidebox_plugins.convnets.component import ConvnetComponent
+from slidebox_plugins.convnets.fixed_point import UNIT
 from slidebox_plugins.convnets.network import Layer, Network
 from slidebox_plugins.convnets.patches import Patches
+from slidebox_plugins.convnets.targets import NEAR, NEGATIVE, POSITIVE
 
-BATCH, REDRAW_EVERY, MINE_AT = 128, 50, 0.25
+REDRAW_EVERY, MINE_AT = 50, 0.25
 MUON_RATE, ADAM_RATE, DECAY, EPSILON = 0.04, 0.01, 0.03, 1e-5
 EASY = 0.02
 """Background that never fools the network is still drawn, with this weight beside 1 at most."""
@@ -30,23 +33,31 @@ class _Model:
     """`Network`, with batch normalisation. Weights are matrices, which Muon needs."""
 
     def __init__(self, layers: Sequence[Layer], rng: np.random.Generator) -> None:
-        self.layers = layers
+        self.layers, on_gpu = layers, torch.cuda.is_available()
+        self.device = torch.device("cuda" if on_gpu else "cpu")
+        # Where the processor lacks it, bfloat16 is many times slower and not twice as fast.
+        fast = (
+            torch.cuda.is_bf16_supported(including_emulation=False)
+            if on_gpu
+            else torch.cpu.get_capabilities().get("avx512_bf16")
+        )
+        self.precision = torch.bfloat16 if fast else torch.float32
         shapes = [(layer.filters, math.prod(layer[1:4])) for layer in layers]
-        self.weights = [torch.tensor(rng.normal(0, s[1] ** -0.5, s)).float() for s in shapes]
+        self.weights = [self.tensor(rng.normal(0, s[1] ** -0.5, s)).float() for s in shapes]
         self.weights[-1] *= 0.1
-        self.biases = [torch.zeros(layer.filters) for layer in layers]
+        self.biases = [torch.zeros(layer.filters, device=self.device) for layer in layers]
         self.gains, self.means, self.variances = (
-            [torch.full((layer.filters,), start) for layer in layers[:-1]]
+            [torch.full((layer.filters,), start, device=self.device) for layer in layers[:-1]]
             for start in (1.0, 0.0, 1.0)
         )
         for tensor in (*self.weights, *self.biases, *self.gains):
             tensor.requires_grad_()
-        # Where the processor lacks it, bfloat16 is many times slower and not twice as fast.
-        fast = torch.cpu.get_capabilities().get("avx512_bf16")
-        self.precision = torch.bfloat16 if fast else torch.float32
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
 
     def __call__(self, images: Tensor) -> Tensor:
-        values = images.to(self.precision, memory_format=torch.channels_last)
+        values = images.to(self.precision, memory_format=torch.channels_last) / UNIT
         for index, layer in enumerate(self.layers[:-1]):
             weights = self.weights[index].to(self.precision).view(layer[:4]).permute(0, 3, 1, 2)
             values = functional.batch_norm(
@@ -67,51 +78,61 @@ class _Model:
             weights[index] = weights[index] * gain[:, None]
             biases[index] = biases[index] - gain * self.means[index]
         pairs = zip(weights, self.layers, strict=True)
-        shaped = [each.detach().view(layer[:4]).numpy() for each, layer in pairs]
-        return Network(self.layers, shaped, [each.detach().numpy().copy() for each in biases])
+        shaped = [each.view(layer[:4]).numpy(force=True) for each, layer in pairs]
+        return Network(self.layers, shaped, [each.numpy(force=True).copy() for each in biases])
 
 
 def train(
-    layers: Sequence[Layer],
-    patches: Patches,
-    steps: int,
-    occlusion: float,
-    mine: Callable[[Network], None] | None = None,
+    settings: ConvnetComponent, patches: Patches, mine: Callable[[Network], None] | None = None
 ) -> Network:
     """`mine` is called once on the way, to add the network's false alarms to the patches."""
-    rng = patches.data.generator("network")
-    model, hardness, losses = _Model(layers, rng), np.ones(len(patches.pixels)), []
+    data, steps = patches.data, settings.steps
+    model = _Model(settings.layers(patches.task.field), rng := data.generator("network"))
+    hardness, losses = np.ones(len(patches.pixels)), list[float]()
     optimisers = (
         torch.optim.Muon(model.weights[:-1], weight_decay=DECAY, momentum=0.9),
         torch.optim.Adam([model.weights[-1], *model.biases, *model.gains], fused=True),
     )
-    with _one_thread():
-        for step in track(range(steps), "Learning filters", steps):
-            if mine and step == int(MINE_AT * steps):
+
+    def crops(step: int) -> Batch:
+        chosen = drawn[step - start]
+        return batch(patches, chosen, settings.occlusion, data.generator("batch", step))
+
+    def learn(step: int, made: Batch) -> tuple[Tensor, Tensor]:
+        """The loss, and for each crop how much it fooled the network."""
+        images, targets = map(model.tensor, made)
+        (loss := _loss(outputs := model(images), targets)).backward()
+        pace = min((step + 1) / (0.02 * steps), 1 - step / steps)
+        for optimiser, rate in zip(optimisers, (MUON_RATE, ADAM_RATE), strict=True):
+            optimiser.param_groups[0]["lr"] = rate * pace
+            optimiser.step()
+            optimiser.zero_grad()
+        fooled = outputs.detach()[..., 0].sigmoid() * (targets[..., 0] == NEGATIVE)
+        return loss.detach(), fooled.amax((1, 2))
+
+    starts = range(0, steps, REDRAW_EVERY)
+    with _repeatable():
+        for start in track(starts, "Learning filters", len(starts)):
+            if mine and start == starts[int(MINE_AT * len(starts))]:
                 mine(model.network())
-            if step % REDRAW_EVERY == 0:
-                drawn = _draw(np.array(patches.positive), hardness, rng)
-            chosen = drawn[step % REDRAW_EVERY]
-            images, targets = map(torch.from_numpy, batch(patches, chosen, occlusion, rng))
-            outputs = model(images)
-            (loss := _loss(outputs, targets)).backward()
-            pace = min((step + 1) / (0.02 * steps), 1 - step / steps)
-            for optimiser, rate in zip(optimisers, (MUON_RATE, ADAM_RATE), strict=True):
-                optimiser.param_groups[0]["lr"] = rate * pace
-                optimiser.step()
-                optimiser.zero_grad()
-            fooled = outputs.detach()[..., 0].sigmoid() * (targets[..., 0] == NEGATIVE)
-            hardness[chosen] = (hardness[chosen] + fooled.amax((1, 2)).numpy() ** 2) / 2
-            losses.append(loss.item())
-            if len(losses) >= max(steps / 10, 100) and not patches.data.quiet:
-                log.info("Step %d of %d: loss %.4f", step + 1, steps, np.mean(losses))
+            own = range(start, min(start + REDRAW_EVERY, steps))
+            drawn = _draw(patches.positive, hardness, (len(own), settings.batch // 2), rng)
+            results = list(map(learn, own, ordered_map(crops, own, data.jobs)))
+            # Read only now, since reading a value makes the processor wait for the GPU.
+            for chosen, (loss, fooled) in zip(drawn, results, strict=True):
+                hardness[chosen] = (hardness[chosen] + fooled.numpy(force=True) ** 2) / 2
+                losses.append(loss.item())
+            if len(losses) >= max(steps / 10, 100) and not data.quiet:
+                log.info("Step %d of %d: loss %.4f", own.stop, steps, np.mean(losses))
                 losses.clear()
         return model.network()
 
 
-def _draw(positive: Array, hardness: Array, rng: np.random.Generator) -> Indices:
-    """The patches of the next batches, a row for each."""
-    shape, others = (REDRAW_EVERY, BATCH // 2), np.flatnonzero(~positive)
+def _draw(
+    positive: Array, hardness: Array, shape: tuple[int, int], rng: np.random.Generator
+) -> Indices:
+    """The patches of the next batches, a row for each. Each half has this shape."""
+    others = np.flatnonzero(~positive)
     chances = hardness[others] + EASY
     background = rng.choice(others, shape, p=chances / chances.sum())
     return np.hstack([rng.choice(np.flatnonzero(positive), shape), background])
@@ -131,11 +152,12 @@ def _loss(outputs: Tensor, targets: Tensor) -> Tensor:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
-    """Or the order of sums, and so the weights, would depend on the number of cores."""
+def _repeatable() -> Iterator[None]:
+    """Or the order of sums, and so the weights, would depend on the number of cores or on luck."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        yield
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True):
+            yield
     finally:
         torch.set_num_threads(before)

@@ -114,8 +114,7 @@ class Convnet(ConvnetComponent, Descriptor):
             pipeline = evolve(data.pipeline, descriptor=evolve(self, network=network))
             patches.add(others=patches.mined(lambda image: _hits(pipeline, image), self.examples))
 
-        network = train(self.layers(field), patches, self.steps, self.occlusion, mine)
-        return evolve(self, network=network)
+        return evolve(self, network=train(self, patches, mine))
 
     def arrays(self) -> dict[str, Array]:
         return self.fitted_network().arrays()

@@ -142,7 +142,7 @@ class Convnet(ConvnetComponent, Stage):
         # A scan that makes few mistakes here would leave the network hardly any background.
         random = max(random, self.examples // 3 - sum(map(len, mined)))
         patches.add(patches.objects(), mined, random)
-        return train(self.layers(self.window.size), patches, self.steps, self.occlusion)
+        return train(self, patches)
 
     @cached_property
     def _task(self) -> Task:

@@ -16,6 +16,7 @@ from slidebox_plugins.convnets.contrast import normalised
 from slidebox_plugins.convnets.fixed_point import LIMIT, UNIT
 from slidebox_plugins.convnets.network import Layer, Network
 from slidebox_plugins.convnets.patches import Patches
+from slidebox_plugins.convnets.targets import NEGATIVE, POSITIVE, UNKNOWN
 from slidebox_plugins.convnets.task import Task, regressed
 from slidebox_plugins.descriptors.convnet import Convnet
 from toys import photo, planes_of, scene, toy_spec
@@ -78,9 +79,9 @@ def test_targets_lead_from_each_positive_window_to_the_object(task):
     patches = Patches(data, task, colour=False, most=10)
     patches.add(patches.objects(), random=1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "normalised", lambda crops, _: crops * float(UNIT))
+        patch.setattr(batches, "normalised", lambda crops, _: crops.astype(float))
         crops, targets = batches.batch(patches, np.zeros(40, int), 0, np.random.default_rng(0))
-    positives = np.argwhere(targets[..., 0] == batches.POSITIVE)
+    positives = np.argwhere(targets[..., 0] == POSITIVE)
     assert len(set(positives[:, 0])) > 30
     for index, row, column in positives:
         middle = (np.array([[column, row]]) - (task.cells - 1) / 2) * task.stride
@@ -102,7 +103,7 @@ def test_what_may_hold_an_object_is_never_a_negative(unsure):
         patches.add(others=[np.array([[240.0, 240, 252, 256]])])
         targets = batches.batch(patches, np.zeros(4, int), 0, np.random.default_rng(0)).targets
         labels.append(set(targets[..., 0].ravel()))
-    assert labels == [{batches.NEGATIVE}, {batches.UNKNOWN}]
+    assert labels == [{NEGATIVE}, {UNKNOWN}]
 
 
 def test_no_box_is_larger_than_max_size_though_a_level_finds_larger_ones():

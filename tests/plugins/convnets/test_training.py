@@ -71,10 +71,10 @@ def test_the_filters_refuse_another_window(detector):
 def test_folding_the_normalisation_keeps_the_outputs():
     rng = np.random.default_rng(0)
     model = training._Model(ConvnetDescriptor(colour=True).layers((32, 36)), rng)
-    model.precision, images = torch.float32, rng.normal(1, 2, (40, 3, 48, 52)).astype(np.float32)
+    model.precision, images = torch.float32, np.int16(UNIT * rng.normal(1, 2, (40, 3, 48, 52)))
     with torch.no_grad():
         for tensor in (*model.gains, *model.biases):
-            tensor += torch.tensor(rng.normal(0, 0.3, len(tensor)))
+            tensor += model.tensor(rng.normal(0, 0.3, len(tensor)))
         for _ in range(100):  # until the running means are this batch's
-            outputs = model(torch.from_numpy(images)).numpy()
-    assert model.network()(np.rint(images * UNIT)) == pytest.approx(outputs, abs=0.01)
+            outputs = model(model.tensor(images)).numpy(force=True)
+    assert model.network()(images) == pytest.approx(outputs, abs=0.01)
