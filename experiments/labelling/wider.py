@@ -22,7 +22,7 @@ from PIL import Image
 import slidebox
 from slidebox.boxes import centres, share_inside, sizes, volumes
 
-TEACHER_AREA = 640 * 448
+TEACHER_AREA = 1066 * 800  # what DETR was trained at
 LEAST_FACE, LEAST_PERSON = 20, 48
 FACE_SIDE, FACE_DROP = 1.28, 0.045
 """From WIDER's box to the square that `face` gives, in roots of the box's area."""
