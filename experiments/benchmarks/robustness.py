@@ -48,6 +48,18 @@ def tilted(sample):
     return evolve(sample, image=image, boxes=slidebox.boxes_around(middles, sizes(sample.boxes)))
 
 
+def in_profile(sample):
+    """All other faces are ignored. In profile, YuNet puts the nose to one side of both eyes."""
+    network = YuNet(0.3).network
+    network.setInputSize(sample.image.shape[1::-1])
+    rows = network.detect(np.ascontiguousarray(sample.image[..., ::-1]))[1]
+    rows = np.empty((0, 15)) if rows is None else rows
+    turned = rows[(rows[:, 8] - rows[:, 4]) * (rows[:, 8] - rows[:, 6]) > 0]
+    boxes = np.hstack([turned[:, :2], turned[:, :2] + turned[:, 2:4]])
+    ignored = sample.ignored | ~(slidebox.iou(sample.boxes, boxes) > 0.35).any(axis=1)
+    return evolve(sample, ignored=ignored, difficult=ignored)
+
+
 def legs_hidden(sample):
     """The lowest third of each object, behind a piece from elsewhere in the photo."""
     image, other = sample.image.copy(), sample.image[::-1, ::-1]
@@ -64,7 +76,10 @@ CHANGES = {
     "Haze": relit(lambda image: 0.4 * image + 130),
     "Half shadow": relit(striped_shadow),
 }
-OWN_CHANGES = {"face": {"Tilted by 30°": tilted}, "person": {"Legs hidden": legs_hidden}}
+OWN_CHANGES = {
+    "face": {"Tilted by 30°": tilted, "In profile": in_profile},
+    "person": {"Legs hidden": legs_hidden},
+}
 
 
 def validation_photos(name):
@@ -73,7 +88,7 @@ def validation_photos(name):
     samples = slidebox.read_sources(spec.data.train, data_folder())
     held = held_out(grouped(samples, 1, 2, 1), spec.data.validation, spec.seed)
     for sample in compress(samples, held):
-        if {"face": "wider-face", "person": "wider-labelled"}[name] in str(sample.image):
+        if {"face": "wider-face", "person": "WIDER_val"}[name] in str(sample.image):
             ignored = sample.ignored | (sizes(sample.boxes)[:, 1] < LEAST[name])
             pixels = np.atleast_3d(slidebox.images.read_image(sample.image))
             image = np.ascontiguousarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))

@@ -1,4 +1,4 @@
-"""Training a network: the only module that imports PyTorch.
+"""Training a network. Only this module and `muon` import PyTorch.
 
 Half of each batch shows objects. The other half is background, drawn by how much it fooled the
 network when it was last seen. The score has the focal loss (Lin et al. 2017), and the shift and
@@ -19,6 +19,7 @@ from slidebox.components import log, ordered_map, track
 from slidebox_plugins.convnets.batches import Batch, batch
 from slidebox_plugins.convnets.component import ConvnetComponent
 from slidebox_plugins.convnets.fixed_point import UNIT
+from slidebox_plugins.convnets.muon import Muon
 from slidebox_plugins.convnets.network import Layer, Network
 from slidebox_plugins.convnets.patches import Patches
 from slidebox_plugins.convnets.targets import NEAR, NEGATIVE, POSITIVE
@@ -89,10 +90,8 @@ def train(
     data, steps = patches.data, settings.steps
     model = _Model(settings.layers(patches.task.field), rng := data.generator("network"))
     hardness, losses = np.ones(len(patches.pixels)), list[float]()
-    optimisers = (
-        torch.optim.Muon(model.weights[:-1], weight_decay=DECAY, momentum=0.9),
-        torch.optim.Adam([model.weights[-1], *model.biases, *model.gains], fused=True),
-    )
+    muon = Muon(model.weights[:-1], DECAY)
+    adam = torch.optim.Adam([model.weights[-1], *model.biases, *model.gains], fused=True)
 
     def crops(step: int) -> Batch:
         chosen = drawn[step - start]
@@ -103,10 +102,10 @@ def train(
         images, targets = map(model.tensor, made)
         (loss := _loss(outputs := model(images), targets)).backward()
         pace = min((step + 1) / (0.02 * steps), 1 - step / steps)
-        for optimiser, rate in zip(optimisers, (MUON_RATE, ADAM_RATE), strict=True):
-            optimiser.param_groups[0]["lr"] = rate * pace
-            optimiser.step()
-            optimiser.zero_grad()
+        muon.step(MUON_RATE * pace)
+        adam.param_groups[0]["lr"] = ADAM_RATE * pace
+        adam.step()
+        adam.zero_grad()
         fooled = outputs.detach()[..., 0].sigmoid() * (targets[..., 0] == NEGATIVE)
         return loss.detach(), fooled.amax((1, 2))
 

@@ -17,6 +17,7 @@ from toys import scene
 
 torch = pytest.importorskip("torch")
 from slidebox_plugins.convnets import training  # noqa: E402
+from slidebox_plugins.convnets.muon import MOMENTUM, Muon  # noqa: E402
 
 test_laws = conformance(ConvnetDescriptor, ConvnetStage, examples=3)
 
@@ -78,3 +79,15 @@ def test_folding_the_normalisation_keeps_the_outputs():
         for _ in range(100):  # until the running means are this batch's
             outputs = model(model.tensor(images)).numpy(force=True)
     assert model.network()(images) == pytest.approx(outputs, abs=0.01)
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (40, 12)])
+def test_muon_steps_as_pytorchs_does(shape):
+    start, *gradients = torch.tensor(np.random.default_rng(0).normal(0, 1, (5, *shape))).float()
+    own, other = (start.clone().requires_grad_() for _ in range(2))
+    ours, theirs = Muon([own], 0.03), torch.optim.Muon([other], 0.1, 0.03, MOMENTUM)
+    for gradient in gradients:
+        own.grad, other.grad = gradient.clone(), gradient.clone()
+        ours.step(0.1)
+        theirs.step()
+    assert (own - other).norm() < 0.05 * (other - start).norm()  # it rounds to bfloat16
