@@ -116,7 +116,7 @@ def train(
                 mine(model.network())
             own = range(start, min(start + REDRAW_EVERY, steps))
             drawn = _draw(patches.positive, hardness, (len(own), settings.batch // 2), rng)
-            results = list(map(learn, own, ordered_map(crops, own, data.jobs)))
+            results = list(map(learn, own, ordered_map(crops, own, data.jobs), strict=True))
             # Read only now, since reading a value makes the processor wait for the GPU.
             for chosen, (loss, fooled) in zip(drawn, results, strict=True):
                 hardness[chosen] = (hardness[chosen] + fooled.numpy(force=True) ** 2) / 2
