@@ -62,8 +62,8 @@ def write_video(path, frames, rate=10):
     with av.open(path, "w") as container:
         stream = container.add_stream("h264", rate, options={"preset": "ultrafast", "crf": "12"})
         for frame in frames:
-            if not stream.codec_context.is_open:
-                stream.height, stream.width = frame.shape[:2]
+            if not stream.cctx.is_open:
+                stream.cctx.height, stream.cctx.width = frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "gray")))
         container.mux(stream.encode())
     return path

@@ -35,7 +35,7 @@ def saved(path, pixels=TWO):
 def video(path, count=3):
     with av.open(path, "w") as container:
         stream = container.add_stream("ffv1", 4)
-        stream.width, stream.height, stream.pix_fmt = 160, 96, "gray"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 160, 96, "gray"
         for number in range(count):
             frame = av.VideoFrame.from_ndarray(np.roll(TWO, 5 * number, axis=0), "gray")
             container.mux(stream.encode(frame))

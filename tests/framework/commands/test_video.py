@@ -18,7 +18,7 @@ def box_at(number):
 def write_video(path, count, size=(112, 96), codec="h264", pixel_format="yuv420p", **options):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, 10)
-        (stream.width, stream.height), stream.pix_fmt = size, pixel_format
+        (stream.cctx.width, stream.cctx.height), stream.cctx.pix_fmt = size, pixel_format
         for number in range(count):
             pixels = scene(100, [box_at(number)], size).image
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "gray")))

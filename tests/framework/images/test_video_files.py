@@ -18,9 +18,9 @@ CODECS |= {"a.mpg": "mpeg2video"}
 def write(path, count=20, aspect=None, title=None, **options):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(CODECS[path.name], 10, options={"g": "5"})
-        stream.width, stream.height, stream.pix_fmt = 176, 144, "yuv420p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 176, 144, "yuv420p"
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            stream.cctx.sample_aspect_ratio = aspect
         if title:
             container.metadata["title"] = stream.metadata["title"] = title
         for number in range(count):
@@ -105,7 +105,7 @@ def test_deep_grey_keeps_its_values(layout, darkest, tmp_path):
     counts = darkest + PICTURE[:, :171, 0].astype(np.uint16)
     with av.open(path := tmp_path / "a.mkv", "w") as container:
         stream = container.add_stream("ffv1", 10)
-        stream.width, stream.height, stream.pix_fmt = 171, 144, layout
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 171, 144, layout
         (plane,) = (frame := av.VideoFrame(171, 144, layout)).planes
         plane.update(np.pad(counts, [(0, 0), (0, plane.line_size // 2 - 171)]).tobytes())
         container.mux([*stream.encode(frame), *stream.encode()])
