@@ -86,11 +86,19 @@ def _require_found(case: Case[Scanner], image: Array, planted: Boxes) -> None:
         np.abs(np.arange(side // 2) * 2 + 0.5 - side / 2) < inner / 2
         for side, inner in zip(case.window.size, case.window.object, strict=True)
     )
-    template, geometry = np.where(np.outer(down, across), 1, -1), case.component.geometry
-    scanned = [_contents(region) for region in _open(case, image).regions(None, None)]
+    template, geometry = (
+        np.where(np.outer(down, across), np.float32(1), -1),
+        case.component.geometry,
+    )
+    # A region at a time: the rows of all angles together would be hundreds of MB.
+    scanned = [
+        (boxes, np.tensordot(_patches(case, rows), template))
+        for boxes, rows in map(_contents, _open(case, image).regions(None, None))
+        if len(boxes)
+    ]
     require(scanned, f"It scans nothing of an image of {image.shape[::-1]} px.")
-    boxes, rows = (np.vstack(parts) for parts in zip(*scanned, strict=True))
-    best = boxes[[np.argmax(np.tensordot(_patches(case, rows), template))]]
+    boxes, scores = (np.concatenate(parts) for parts in zip(*scanned, strict=True))
+    best = boxes[[np.argmax(scores)]]
     if not geometry.planar:  # the image is each of the slices, so any Z is right
         best, geometry = best[:, [0, 1, 3, 4]], UPRIGHT
     require(
