@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from attrs import frozen
 
-from slidebox import AffineMap, Array, Pipeline, Reducer, TrainingSet, parameter
+from slidebox import AffineMap, Array, Floats, Pipeline, Reducer, TrainingSet, parameter
 from slidebox.components import ParameterError
 from slidebox_plugins.reducers.standardise import (
     mean_and_deviation,
@@ -32,7 +32,7 @@ class Pca(Reducer):
         require_enough_features(self.components, pipeline)
 
     def fit(self, examples: TrainingSet) -> AffineMap:
-        from sklearn.decomposition import PCA
+        from sklearn.utils.extmath import randomized_svd
 
         rng, count = np.random.default_rng(examples.seed), len(examples.rows)
         rows = examples.rows[np.sort(rng.permutation(count)[: self.max_rows])]
@@ -41,12 +41,31 @@ class Pca(Reducer):
         rows -= mean.astype(np.float32)
         rows /= deviation.astype(np.float32)
         wanted = min(self.components, *rows.shape)
-        exact = "covariance_eigh" if len(rows) > rows.shape[1] else "full"
-        solver = "randomized" if 1 <= wanted < min(rows.shape) / 8 else exact
-        wanted = wanted if rows.any() else 1  # no variance has no share
-        with np.errstate(invalid="ignore"):
-            pca = PCA(wanted, svd_solver=solver, copy=False, random_state=examples.seed).fit(rows)
-        return standardised_map(pca.components_.T, mean, deviation)
+        if 1 <= wanted < min(rows.shape) / 8:
+            directions = randomized_svd(rows, wanted, random_state=examples.seed)[2].T
+        else:
+            directions = _exact_directions(rows, wanted)
+        # Either sign would do. This one is scikit-learn's.
+        largest = directions[np.abs(directions).argmax(axis=0), np.arange(directions.shape[1])]
+        return standardised_map(directions * np.sign(largest), mean, deviation)
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> AffineMap:
         return AffineMap.restore(arrays, width)
+
+
+def _exact_directions(centred: Floats, wanted: float) -> Floats:
+    """From the smaller of the rows' two products with themselves, in single precision.
+
+    scikit-learn's exact solvers take several times as long, most of all with fewer rows than
+    features.
+    """
+    from scipy.linalg import eigh, qr
+
+    wide = len(centred) < centred.shape[1]
+    products = centred @ centred.T if wide else centred.T @ centred
+    variances, vectors = eigh(products, overwrite_a=True, driver="evd")
+    if wanted < 1:
+        explained = variances[::-1].clip(min=0).cumsum(dtype=np.float64)
+        wanted = int(np.searchsorted(explained, wanted * explained[-1])) + 1
+    leading = np.ascontiguousarray(vectors[:, ::-1][:, : int(wanted)])
+    return np.asarray(qr(centred.T @ leading, mode="economic")[0]) if wide else leading

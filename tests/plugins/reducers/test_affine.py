@@ -26,10 +26,16 @@ def assert_equal_but_for_signs(ours, theirs):
     np.testing.assert_allclose(ours * np.sign((ours * theirs).sum(axis=0)), theirs, atol=2e-3)
 
 
-@pytest.mark.parametrize("components", [5, 0.8])
-def test_pca_equals_scikit_learn(components):
-    ours = Pca(components=components).fit(EXAMPLES).apply(EXAMPLES.rows)
-    assert_equal_but_for_signs(ours, PCA(components).fit_transform(EXAMPLES.rows.astype(float)))
+@pytest.mark.parametrize("components", [2, 12, 0.8])
+@pytest.mark.parametrize("shape", [(300, 40), (40, 300)], ids=["many rows", "many features"])
+def test_pca_equals_scikit_learn(components, shape):
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(shape[0], 40)) * 0.85 ** np.arange(40)
+    rows = factors @ rng.normal(size=(40, shape[1])) / 5 + 3
+    examples = TrainingSet(rows.astype(np.float32), rows[:, 0] > 3, np.arange(len(rows)))
+    ours = Pca(components=components).fit(examples).apply(examples.rows)
+    theirs = PCA(components, svd_solver="full").fit_transform(rows)
+    np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
 
 @pytest.mark.parametrize("directions", ["weights", "rotations"])
