@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
@@ -66,7 +67,15 @@ class _InlinedLibrary(JITCodeLibrary):  # type: ignore[misc]  # Numba has no typ
     """
 
     def _optimize_functions(self, module: Any) -> None:
-        pass
+        """Only so far that a `range` is a plain loop. Later, its two tests could not be joined."""
+        passes, builder = llvm.create_new_function_pass_manager(), self._codegen._pass_builder()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_jump_threading_pass()
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes.run(function, builder)
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:

@@ -40,7 +40,7 @@ class Targets(NamedTuple):
 
     starts: Indices
     keeps: Indices
-    """A mask on the index of the sum so far. Zero reads zeros, so that no sum is ever cleared."""
+    """A mask on the start of the sums so far. Zero reads zeros, so that none is ever cleared."""
     shares: Floats
     """(target, row, lane)"""
 
@@ -60,8 +60,8 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     work = workspace_for(image, voting, stride)
     run = voting.bins * work.pitch
     ring, size = -(-(side + ROWS - math.gcd(ROWS, stride)) // stride), stride * run
-    # A vector of zeros, then (row of blocks in a ring, cell row, phase, step, column).
-    sums = scratch(lanes.COUNT + ring * cells * size + 4 * lanes.COUNT + side)
+    # A run of zeros, then (row of blocks in a ring, cell row, phase, step, column).
+    sums = scratch(run + ring * cells * size + 4 * lanes.COUNT + side)
     targets, keeps = np.empty(ring * cells, np.int64), np.empty(ring * cells, np.int64)
     shares = scratch(ring * cells * ROWS * lanes.COUNT)
     offsets, factors = np.empty(side, np.int64), np.empty(side, np.float32)
@@ -74,7 +74,7 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
         for row in range(done, min((top + ROWS - 1) // stride + 1, rows)):
             for cell in range(cells):
                 weights, y = pooling.weights[cell], top - row * stride
-                targets[count] = lanes.COUNT + (row % ring * cells + cell) * size
+                targets[count] = run + (row % ring * cells + cell) * size
                 keeps[count] = -1 if _any_before(weights, y) else 0
                 count += _spread(weights, y, shares, count)
         for first in range(0, count, AT_ONCE):
@@ -82,7 +82,7 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
             _pool_down(work, voting.bins, own, count - first, sums)
 
         while done < rows and done * stride + side <= top + ROWS:
-            start = lanes.COUNT + done % ring * cells * size
+            start = run + done % ring * cells * size
             for across in range(cells):
                 taps = _taps(pooling.weights[across], stride, run, offsets, factors)
                 for down in range(cells):
@@ -135,15 +135,14 @@ def _add_steps(work: Workspace, bins: int, targets: Targets, count: int, sums: F
             x, at = phase * pitch + column, phase * bins * pitch + column
             a, b = first_step(work, x, bins), first_step(work, x + length, bins)
             c, d = first_step(work, x + 2 * length, bins), first_step(work, x + 3 * length, bins)
-            for _ in range(bins):
+            for step in range(bins):
                 for index in range(count):
-                    total = lanes.load(sums, starts[index] + at & keeps[index])
+                    total = lanes.load(sums, (starts[index] + at & keeps[index]) + step * pitch)
                     for row in range(ROWS):
                         share = lanes.load(targets.shares, (index * ROWS + row) * lanes.COUNT)
                         total += (a[0], b[0], c[0], d[0])[row] * share
-                    lanes.store(sums, starts[index] + at, total)
+                    lanes.store(sums, starts[index] + at + step * pitch, total)
                 a, b, c, d = next_step(a), next_step(b), next_step(c), next_step(d)
-                at += pitch
 
 
 @inner_kernel
