@@ -188,7 +188,7 @@ def _cascade(trees: Trees, window: int, leaves: int, left: int, sums: Floats) ->
     total = lanes.full(0)
     for tree in range(len(trees.bars)):
         total += _outputs(trees, window, tree, leaves)
-        left &= ~lanes.bits(total < trees.bars[tree])
+        left &= ~lanes.bits(total < trees.bars[np.uint64(tree)])
         if not left:
             break
     lanes.store(sums, 0, total)

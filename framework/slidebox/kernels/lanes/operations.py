@@ -260,10 +260,12 @@ def choose(_: Any, array: Any, index: Any, masks: Any) -> Any:
             starts = start, builder.add(start, start.type(count // 2))
             halves = (chosen(context, builder, table, at, masks[1:]) for at in starts)
             return builder.select(masks[0], *halves)
-        places = _INTEGERS(-1)
-        for mask in masks:  # each appends a bit; since the values repeat, higher bits don't count
-            doubled = builder.add(builder.add(places, places), _INTEGERS(1))
-            places = builder.add(doubled, builder.sext(mask, _INTEGERS))
+        # A mask that holds is -1, so each later one is added as often as its place is worth.
+        places = builder.select(masks[0], _INTEGERS(count // 2 - 1), _INTEGERS(count - 1))
+        for power, mask in enumerate(masks[:0:-1]):
+            places = builder.add(
+                places, builder.shl(builder.sext(mask, _INTEGERS), _INTEGERS(power))
+            )
         values = read(context, builder, array, table, start, count)
         repeats = _INTEGERS([lane % count for lane in range(COUNT)])
         kind = ir.FunctionType(_FLOATS, [_FLOATS, _INTEGERS])
