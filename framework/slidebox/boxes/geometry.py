@@ -1,7 +1,5 @@
 """Geometry: what the numbers of a box mean, and all that depends on it."""
 
-from __future__ import annotations  # spares the import of np.random
-
 from collections.abc import Sequence
 from typing import Any, ClassVar
 

@@ -1,7 +1,5 @@
 """Scanner: the only part that knows where windows are."""
 
-from __future__ import annotations  # spares the import of np.random
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """What a part learns from."""
 
-from __future__ import annotations  # spares the import of np.random
-
 import zlib
 from collections.abc import Sequence
 from typing import Any, Self

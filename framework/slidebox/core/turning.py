@@ -1,7 +1,5 @@
 """A scan over angles: any upright scanner, on turned views of the image."""
 
-from __future__ import annotations  # spares the import of np.random
-
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial

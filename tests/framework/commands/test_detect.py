@@ -60,8 +60,8 @@ def test_drawings_get_names_of_their_own_and_replace_no_input(cli, model, folder
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("--help", {"numpy", "numba"}),
-        ("detect", {"sklearn", "matplotlib", "dask", "numba", "scipy"}),
+        ("--help", {"numpy", "numba", "pydantic"}),
+        ("detect", {"sklearn", "matplotlib", "dask", "numba", "scipy", "numpy.random"}),
     ],
 )
 def test_commands_import_only_what_they_need(model, folder, command, unwanted):
