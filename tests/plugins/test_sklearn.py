@@ -3,11 +3,13 @@ import io
 import json
 import lzma
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import all_estimators
 
 import slidebox
@@ -271,3 +273,14 @@ def test_a_sparse_index_out_of_bounds_is_refused():
     model.components_.indices[0] = WIDTH
     with pytest.raises(SlideboxError, match="indices must be"):
         reducer.restore(to_arrays(model), WIDTH)
+
+
+def test_the_default_classifier_converges_on_features_of_unlike_scales():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(300, 40)) * np.geomspace(0.3, 30, 40)
+    positive = rows[:, :5].sum(axis=1) + rng.normal(size=300) > 0
+    examples = slidebox.TrainingSet(rows.astype(np.float32), positive, np.arange(300))
+    with pytest.warns(ConvergenceWarning):
+        SklearnClassifier(options={"max_iter": 100}).fit(examples)
+    with warnings.catch_warnings(action="error", category=ConvergenceWarning):
+        SklearnClassifier().fit(examples)

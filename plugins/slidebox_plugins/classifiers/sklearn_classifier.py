@@ -35,7 +35,9 @@ class SklearnClassifier(Classifier):
 
     estimator: str = parameter("LogisticRegression", "The name of the class.")
     options: dict[str, Any] = parameter(
-        Factory(dict), "The class's arguments; random_state is the spec's seed if left out."
+        Factory(dict),
+        "The class's arguments. If left out, random_state is the spec's seed, and a logistic "
+        "regression's max_iter is 1000.",
     )
 
     def __attrs_post_init__(self) -> None:

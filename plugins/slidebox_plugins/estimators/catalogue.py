@@ -56,6 +56,8 @@ def build(role: Role, name: str, options: Mapping[str, Any], seed: int = 0) -> A
     ours: dict[str, Any] = {"random_state": seed}
     if _package(known[name]) in ("neighbors", "manifold"):
         ours |= {"algorithm": "brute", "neighbors_algorithm": "brute"}  # k-d trees are unchecked
+    if name.startswith("LogisticRegression"):
+        ours["max_iter"] = 1000  # its own 100 stop short on features of unlike scales
     values = {key: value for key, value in ours.items() if key in accepted}
     values |= {key: _argument(value, seed) for key, value in options.items()}
     try:
