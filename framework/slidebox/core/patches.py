@@ -10,7 +10,7 @@ from slidebox.core.window import Lattice, Window
 from slidebox.images.picture import Border, Picture
 from slidebox.support.arrays import Array, Boxes, Floats, Indices
 
-STRIP_WIDTH = 2048
+STRIP_WIDTH = 2560
 
 
 def window_rows(

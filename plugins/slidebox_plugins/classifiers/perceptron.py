@@ -160,17 +160,18 @@ def _few_rows_times(rows: Floats, weights: Floats) -> Floats:
     (width, units), last = weights.shape, len(rows) - 1
     sums, parts = np.zeros((len(rows), units), np.float32), np.empty((4, units), np.float32)
     offsets, values = np.empty(BAND, np.int64), np.empty((BAND, 4), np.float32)
+    row_bits, value_bits = rows.view(np.int32), values.view(np.int32)
     for first in range(0, width, BAND):
         for top in range(0, len(rows), 4):
             count = 0
             for feature in range(first, min(first + BAND, width)):
-                counts = False
-                for row in range(4):
-                    value = rows[np.uint64(min(top + row, last)), np.uint64(feature)]
-                    values[np.uint64(count), row] = value
-                    counts |= value != 0
+                any_bits = np.int32(0)
+                for row in range(4):  # as integers, which are quicker to test
+                    bits = row_bits[np.uint64(min(top + row, last)), np.uint64(feature)]
+                    value_bits[np.uint64(count), row] = bits
+                    any_bits |= bits
                 offsets[np.uint64(count)] = feature * units
-                count += counts
+                count += any_bits != 0
             if last - top >= 2:
                 weighted_sums(weights, offsets[:count], values, 4, parts)
             else:

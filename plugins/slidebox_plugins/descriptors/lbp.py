@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from slidebox import (
     Features,
     Floats,
     Grid,
+    Indices,
     Lattice,
     Pipeline,
     Planes,
@@ -96,7 +98,10 @@ class Lbp(Descriptor):
         return BINS * sum(map(math.prod, self._spans(window)))
 
     def describe(self, image: Planes, lattice: Lattice) -> Features:
-        squares, grids = _pattern_shares(image[0], self.pitch, self.tolerance), []
+        if self.layout == "grid" and lattice.rows == 1 and lattice.stride >= lattice.window.size[0]:
+            return self._describe_apart(image, lattice)
+        lefts = np.arange(0, image.shape[2] - 1 - self.pitch, self.pitch)
+        squares, grids = _pattern_shares(image[0], lefts, self.pitch, self.tolerance), []
         for span, gap in self._levels(lattice.window):  # the finest last, which uses them up
             shares = squares
             if gap != (1, 1):
@@ -104,6 +109,14 @@ class Lbp(Descriptor):
                 shares = filter_planes(squares, np.ones(gap[0], np.float32), along_y)
             grids.append(Grid(np.sqrt(shares, out=shares), self.pitch, span, lattice, gap))
         return grids[0] if len(grids) == 1 else SideBySide(grids)
+
+    def _describe_apart(self, image: Planes, lattice: Lattice) -> Features:
+        """Windows that share no pixels, as a stage's, need only their own cells."""
+        window, count = lattice.window, lattice.columns
+        lefts = _lefts(count, lattice.stride, window.size[0], self.cell)
+        shares = _pattern_shares(image[0], lefts, self.cell, self.tolerance)
+        abutting = Lattice(window, window.size[0], count, 1)
+        return Grid(np.sqrt(shares, out=shares), self.cell, self._spans(window)[0], abutting)
 
     def to_onnx(self, images: Array, lattice: Lattice) -> Features:
         def shifted(x: int, y: int) -> Array:
@@ -128,17 +141,23 @@ class Lbp(Descriptor):
         return glyphs(cells[..., 1:-2], np.arctan2(y, x))
 
 
+@lru_cache(256)
+def _lefts(count: int, stride: int, width: int, cell: int) -> Indices:
+    return np.add.outer(np.arange(count) * stride, np.arange(0, width, cell)).ravel()
+
+
 @kernel
-def _pattern_shares(image: Array, pitch: int, tolerance: int) -> Floats:
-    """(bins, rows, columns) of squares of `pitch` pixels, inside a border of one pixel."""
-    rows, columns = (image.shape[0] - 2) // pitch, (image.shape[1] - 2) // pitch
-    width = columns * pitch
-    shares, share = np.zeros((BINS, rows, columns), np.float32), np.float32(1 / pitch**2)
+def _pattern_shares(image: Array, lefts: Indices, side: int, tolerance: int) -> Floats:
+    """(bins, rows, columns) of squares that start at `lefts`, inside a border of one pixel."""
+    rows, columns, width = (image.shape[0] - 2) // side, len(lefts), image.shape[1] - 2
+    if columns and lefts[columns - 1] + side > width:
+        raise ValueError("The image is narrower than its windows.")
+    shares, share = np.zeros((BINS, rows, columns), np.float32), np.float32(1 / side**2)
     flat, codes = shares.reshape(-1), np.empty(width, np.uint8)
     starts = BIN_OF_CODE.astype(np.int64)
     for code in range(len(starts)):
         starts[code] *= rows * columns
-    for y in range(1, rows * pitch + 1):
+    for y in range(1, rows * side + 1):
         above, level, below = image[y - 1], image[y], image[y + 1]
         for x in range(width):
             bar = np.int16(level[x + 1] + np.int16(tolerance))
@@ -153,9 +172,10 @@ def _pattern_shares(image: Array, pitch: int, tolerance: int) -> Floats:
                 | (above[x + 2] >= bar) << 7
             )
         # Across the squares first, so that no sum waits for the one before.
-        first = (y - 1) // pitch * columns
-        for within in range(pitch):
+        row = flat[(y - 1) // side * columns :]
+        for within in range(side):
+            shifted = codes[within:]
             for column in range(columns):
-                code = codes[np.uint64(column * pitch + within)]
-                flat[np.uint64(starts[code] + first + column)] += share
+                code = shifted[np.uint64(lefts[column])]
+                row[np.uint64(starts[code] + column)] += share
     return shares

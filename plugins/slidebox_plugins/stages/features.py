@@ -21,7 +21,7 @@ from slidebox import (
 from slidebox.components import ParameterError, ScannedImage, StageData, in_batches, pipeline_around
 from slidebox.tracing import TracedPicture
 
-BATCH = 6, 48
+BATCH = 6, 64
 
 
 @frozen(kw_only=True)
