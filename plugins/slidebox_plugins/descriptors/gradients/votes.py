@@ -157,6 +157,9 @@ def _strongest_gradients(
     Its angle is left as the nearest diagonal, and the tangent of the angle from there.
     """
     per_channel, middle = work.ring * work.phases * work.pitch, y + voting.reach
+    # Opaque, or they would be built anew in each pass.
+    tiny, eighth = lanes.rounded(lanes.full(1e-30)), lanes.rounded(lanes.full(0.125))
+    quarter = eighth + eighth
     for x in range(0, len(tangents), lanes.COUNT):
         at = x + voting.reach * work.pitch
         best_dx, best_dy, best_energy = _gradient(work, at, middle, voting)
@@ -166,8 +169,8 @@ def _strongest_gradients(
             best_dx, best_dy = lanes.where(weaker, best_dx, dx), lanes.where(weaker, best_dy, dy)
             best_energy = lanes.where(weaker, best_energy, energy)
         across, down = lanes.absolute(best_dx), lanes.absolute(best_dy)
-        tangent = (down - across) / (down + across + 1e-30)
-        diagonal = lanes.times_sign(0.25 - lanes.times_sign(0.125, best_dx), best_dy)
+        tangent = (down - across) / (down + across + tiny)
+        diagonal = lanes.times_sign(quarter - lanes.times_sign(eighth, best_dx), best_dy)
         lanes.store(tangents, x, lanes.times_sign(lanes.times_sign(tangent, best_dx), best_dy))
         lanes.store(work.diagonals, x, diagonal)
         lanes.store(energies, x, best_energy)
