@@ -106,4 +106,4 @@ def _copy(lines: Array, out: Array, index: int, y: int) -> None:
     for plane in range(out.shape[1]):
         source, target = lines[plane], out[index, plane, y]
         for x in range(len(target)):
-            target[x] = source[x]
+            target[np.uint64(x)] = source[np.uint64(x)]  # unsigned, or it is not vectorised

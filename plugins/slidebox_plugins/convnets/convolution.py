@@ -105,7 +105,7 @@ def _block(
         c3, c4, c5 = corners[np.uint64(p3)], corners[np.uint64(p4)], corners[np.uint64(p5)]
         s0 = s1 = s2 = s3 = s4 = s5 = no_sums()
         for index in range(len(taps)):
-            tap, start = taps[index], 2 * BLOCK * index
+            tap, start = taps[np.uint64(index)], 2 * BLOCK * index
             s0 = add_pair(s0, weights, start, values, c0 + tap)
             s1 = add_pair(s1, weights, start, values, c1 + tap)
             s2 = add_pair(s2, weights, start, values, c2 + tap)
