@@ -55,7 +55,7 @@ def weighted_sum(
         # Four sums, so that no addition waits for the one before.
         first = second = third = fourth = lanes.full(0)
         for tap in range(len(weights)):
-            at, weight = start + x + offsets[tap], weights[tap]
+            at, weight = start + x + offsets[np.uint64(tap)], weights[np.uint64(tap)]
             first += weight * lanes.load(source, at)
             second += weight * lanes.load(source, at + step)
             third += weight * lanes.load(source, at + 2 * step)
@@ -94,11 +94,11 @@ def weighted_sums(cells: Floats, offsets: Indices, weights: Floats, used: int, o
         x = min(run, count - SPAN)
         first = second = third = fourth = zero, zero, zero
         for tap in range(len(offsets)):
-            values = _three(cells, x + offsets[tap])
-            first = _plus(first, weights[tap, 0], values)
-            second = _plus(second, weights[tap, 1], values)
-            third = _plus(third, weights[tap, 2], values) if used > 2 else third
-            fourth = _plus(fourth, weights[tap, 3], values) if used > 3 else fourth
+            values, own = _three(cells, x + offsets[tap]), weights[np.uint64(tap)]
+            first = _plus(first, own[0], values)
+            second = _plus(second, own[1], values)
+            third = _plus(third, own[2], values) if used > 2 else third
+            fourth = _plus(fourth, own[3], values) if used > 3 else fourth
         _store_three(out, x, first)
         _store_three(out, count + x, second)
         _store_three(out, 2 * count + x, third)

@@ -197,10 +197,10 @@ def run_stages(
         if count == 0:
             break
         for node in range(first, end):
-            for corner in range(places.shape[1]):
-                x, y = nodes.corners[node, corner, 0], nodes.corners[node, corner, 1]
-                table = nodes.corners[node, corner, 2] * tables.length
-                places[node, corner] = tables.across[x] + tables.down[y] + table
+            corners, own = nodes.corners[node], places[node]
+            for corner in range(len(own)):
+                x, y = np.uint64(corners[corner, 0]), np.uint64(corners[corner, 1])
+                own[corner] = tables.across[x] + tables.down[y] + corners[corner, 2] * tables.length
         for done in range(0, count, BATCH):
             batch = starts[done : min(done + BATCH, count)]
             _sum_leaves(tables.sums, batch, places, all_scales, scales, values, nodes, first, end)
