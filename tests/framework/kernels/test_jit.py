@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -216,6 +217,19 @@ def test_cached_kernels_behave_as_fresh_ones_and_need_no_numba(tmp_path):
     (tmp_path / "kernels.py").write_text(KERNELS)
     (tmp_path / "caller.py").write_text(USES)
     assert [run(tmp_path)[0], run(tmp_path)[0]] == [1, 0]
+
+
+class Gain(NamedTuple):
+    factor: float
+
+
+@slidebox.kernel
+def doubled(gain):
+    return 2 * gain.factor
+
+
+def test_equal_settings_of_other_types_get_their_own_code():
+    assert [type(doubled(Gain(factor))) for factor in (1, 1.0, 1)] == [int, float, int]
 
 
 def test_a_kernel_that_needs_more_of_numba_works_in_a_second_process(tmp_path):

@@ -5,7 +5,7 @@ from skimage.feature import haar_like_feature, local_binary_pattern
 from skimage.transform import integral_image
 
 import slidebox
-from slidebox import Descriptor, Window
+from slidebox import Descriptor, Lattice, Window
 from slidebox.images import as_grey
 from toys import UNTRAINED_DESCRIPTORS, one_window, photo, planes_of
 
@@ -35,6 +35,16 @@ def test_lbp_grid(tolerance):
     np.testing.assert_allclose(
         ours, cell_histograms(slow_patterns(GREY, tolerance), 4, 8), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("stride", [8, 32, 40])
+def test_lbp_windows_that_overlap_abut_or_lie_apart(stride):
+    lattice = Lattice(Window((32, 32)), stride, columns=3, rows=1)
+    image = photo(*lattice.extent(1))[..., 1]
+    ours = slidebox.structure("lbp", Descriptor).describe(planes_of(image), lattice).matrix()
+    bins = slow_patterns(image)
+    expected = [cell_histograms(bins[:, x * stride :][:, :32], 2, 2) for x in range(3)]
+    np.testing.assert_allclose(ours, expected, atol=1e-6)
 
 
 def test_lbp_pyramid_has_1239_values():
