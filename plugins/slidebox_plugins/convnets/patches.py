@@ -1,7 +1,5 @@
 """Patches around objects and background, cut once so that training reads no image again."""
 
-from __future__ import annotations  # spares the import of np.random
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
