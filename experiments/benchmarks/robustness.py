@@ -88,7 +88,7 @@ def validation_photos(name):
     samples = slidebox.read_sources(spec.data.train, data_folder())
     held = held_out(grouped(samples, 1, 2, 1), spec.data.validation, spec.seed)
     for sample in compress(samples, held):
-        if {"face": "wider-face", "person": "WIDER_val"}[name] in str(sample.image):
+        if {"face": "wider-face", "person": "wider-labelled"}[name] in str(sample.image):
             ignored = sample.ignored | (sizes(sample.boxes)[:, 1] < LEAST[name])
             pixels = np.atleast_3d(slidebox.images.read_image(sample.image))
             image = np.ascontiguousarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))

@@ -10,34 +10,33 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 BACKBONE = "model.backbone.conv_encoder.model"
+MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 PERSON, WIDTH, HEADS = 1, 256, 8
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-MEAN, DEVIATION = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=DEVICE)
+PRECISION = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
 
 
 class Detr:
-    """On a GPU, if there is one."""
+    """Its backbone, which is most of the work, runs in bfloat16 where the processor has it."""
 
     def __init__(self):
-        file = hf_hub_download("facebook/detr-resnet-50", "model.safetensors")
-        self.weights, self.folded = load_file(file, DEVICE), {}
+        self.weights = load_file(hf_hub_download("facebook/detr-resnet-50", "model.safetensors"))
+        self.folded = {}
 
     @torch.inference_mode()
     def people(self, image: Image.Image, area: int):
         """100 boxes in the image's pixels, and how likely each is a person's."""
         zoom = math.sqrt(area / (image.width * image.height))
         size = [32 * max(1, round(side * zoom / 32)) for side in image.size]
-        pixels = torch.tensor(
-            np.asarray(image.resize(size, Image.Resampling.BILINEAR)), device=DEVICE
-        )
-        pixels = (pixels / 255 - MEAN) / DEVIATION
-        queries = self._transformer(self._backbone(pixels[None].permute(0, 3, 1, 2)))
+        pixels = (
+            np.float32(image.resize(size, Image.Resampling.BILINEAR)) / 255 - MEAN
+        ) / DEVIATION
+        queries = self._transformer(self._backbone(torch.tensor(pixels)[None].permute(0, 3, 1, 2)))
         scores = self._linear(queries, "class_labels_classifier").softmax(-1)[:, PERSON]
         for index in range(2):
             queries = self._linear(queries, f"bbox_predictor.layers.{index}").relu()
         centres, sizes = self._linear(queries, "bbox_predictor.layers.2").sigmoid().split(2, -1)
-        boxes = torch.hstack([centres - sizes / 2, centres + sizes / 2]).numpy(force=True)
-        return boxes * np.tile(image.size, 2), scores.numpy(force=True)
+        boxes = torch.hstack([centres - sizes / 2, centres + sizes / 2]).numpy()
+        return boxes * np.tile(image.size, 2), scores.numpy()
 
     def _convolution(self, x, name, norm, stride=1):
         if name not in self.folded:
@@ -47,13 +46,13 @@ class Detr:
             )
             gain = gain / (variance + 1e-5).sqrt()
             weight = self.weights[f"{BACKBONE}.{name}.weight"] * gain[:, None, None, None]
-            weight = weight.contiguous(memory_format=torch.channels_last)
-            self.folded[name] = weight, bias - mean * gain
+            weight = weight.to(PRECISION).contiguous(memory_format=torch.channels_last)
+            self.folded[name] = weight, (bias - mean * gain).to(PRECISION)
         weight, bias = self.folded[name]
         return functional.conv2d(x, weight, bias, stride, weight.shape[-1] // 2)
 
     def _backbone(self, x):
-        x = self._convolution(x, "conv1", "bn1", 2).relu_()
+        x = self._convolution(x.to(PRECISION), "conv1", "bn1", 2).relu_()
         x = functional.max_pool2d(x, 3, 2, 1)
         for layer, blocks in enumerate((3, 4, 6, 3), 1):
             for block in range(blocks):
@@ -63,10 +62,10 @@ class Detr:
                 if not block:
                     x = self._convolution(x, f"{at}.downsample.0", f"{at}.downsample.1", stride)
                 x = self._convolution(y, f"{at}.conv3", f"{at}.bn3").add_(x).relu_()
-        return self._linear(x[0].permute(1, 2, 0), "model.input_projection")
+        return self._linear(x[0].permute(1, 2, 0).float(), "model.input_projection")
 
     def _transformer(self, grid):
-        places, memory = _positions(*grid.shape[:2]).to(DEVICE), grid.flatten(0, 1)
+        places, memory = _positions(*grid.shape[:2]), grid.flatten(0, 1)
         for index in range(6):
             at, placed = f"model.encoder.layers.{index}", memory + places
             memory = self._attend(f"{at}.self_attn", memory, placed, placed, memory)

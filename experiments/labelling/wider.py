@@ -1,11 +1,11 @@
 """Makes the folder `wider-labelled`, which face.toml and person.toml train on.
 
-    python experiments/labelling/wider.py DATA PHOTOS
+    python experiments/labelling/wider.py DATA PHOTOS [face|person]
 
 PHOTOS is WIDER's full-size `WIDER_val/images`. DATA holds `wider-face` and `peers`; see
-docs/data.md. It needs the extras `torch` and `dev`. DETR finds the people, in 17 minutes of one
-core with bfloat16 and about 80 without, and YuNet the faces of the photos that `wider-face` leaves
-out.
+docs/data.md. It needs the extra `dev`. YuNet finds the faces of the photos that `wider-face` leaves
+out, in about 5 minutes of one core. DETR finds the people, with the extra `torch`, in 17 minutes
+with bfloat16 and about 80 without.
 """
 
 import json
@@ -22,7 +22,7 @@ from PIL import Image
 import slidebox
 from slidebox.boxes import centres, share_inside, sizes, volumes
 
-TEACHER_AREA = 1066 * 800  # what DETR was trained at
+WIDTH, TEACHER_AREA = 640, 640 * 448
 LEAST_FACE, LEAST_PERSON = 20, 48
 FACE_SIDE, FACE_DROP = 1.28, 0.045
 """From WIDER's box to the square that `face` gives, in roots of the box's area."""
@@ -126,24 +126,44 @@ def write_coco(file, label, entries):
     print(f"{file}: {len(images)} photos, {sum(not a['difficult'] for a in annotations)} boxes")
 
 
-def main(data, photos):
+def face_entries(data, photos, names, yunet):
+    """WIDER's own labels where `wider-face` has the photo, and otherwise YuNet's, at full size."""
+    given = wider_faces(data / "wider-face")
+    for name in names:
+        if name in given:
+            yield given[name]
+        else:
+            found, scores = teacher_faces(yunet, Image.open(photos / name).convert("RGB"))
+            yield photos / name, *squares(found, scores < 0.75)
+
+
+def person_entries(data, photos, names, yunet):
+    """In smaller copies of the photos, which are quicker to mine."""
+    (out := data / "wider-labelled/images").mkdir(exist_ok=True)
+    by_detr = teacher_people(photos, names, out.parent / "detr.jsonl")
+    for name in names:
+        image, path = Image.open(photos / name).convert("RGB"), out / Path(name).name
+        full_width = image.width
+        image.thumbnail((WIDTH, WIDTH))
+        image.save(path, quality=90)
+        found, scores = teacher_faces(yunet, image)
+        boxes = np.reshape(by_detr[name]["boxes"], (-1, 4)) * image.width / full_width
+        merits = np.array(by_detr[name]["scores"])
+        yield path, *upright_people(boxes, merits, found[scores > 0.6], image.size)
+
+
+SETS = {"face": ("faces.json", face_entries), "person": ("people.json", person_entries)}
+
+
+def main(data, photos, labels):
     (out := data / "wider-labelled").mkdir(exist_ok=True)
     names = sorted(path.relative_to(photos).as_posix() for path in photos.rglob("*.jpg"))
-    by_detr = teacher_people(photos, names, out / "detr.jsonl")
-    given = wider_faces(data / "wider-face")
     yunet = cv2.FaceDetectorYN.create(str(data / "peers/yunet_n_640_640.onnx"), "", (64, 64), 0.3)
-    faces, people = [], []
-    for name in names:
-        image = Image.open(path := photos / name).convert("RGB")
-        found, scores = teacher_faces(yunet, image)
-        faces.append(given.get(name) or (path, *squares(found, scores < 0.75)))
-        boxes = np.reshape(by_detr[name]["boxes"], (-1, 4))
-        merits = np.array(by_detr[name]["scores"])
-        people.append((path, *upright_people(boxes, merits, found[scores > 0.6], image.size)))
-    write_coco(out / "faces.json", "face", faces)
-    write_coco(out / "people.json", "person", people)
+    for label in labels or SETS:
+        file, entries = SETS[label]
+        write_coco(out / file, label, list(entries(data, photos, names, yunet)))
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

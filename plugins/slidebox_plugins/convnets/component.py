@@ -30,9 +30,7 @@ class ConvnetComponent(Learner):
     units: int = parameter(16, "Filters that span the whole window.", at_least=1, at_most=1024)
     colour: bool = parameter(False, "Whether it sees colour as well as brightness.")
     steps: int = parameter(3000, "Batches to train on.", at_least=1, at_most=10**7)
-    batch: int = parameter(
-        128, "Crops in each. A GPU is faster with more.", at_least=8, at_most=8192
-    )
+    batch: int = parameter(128, "Crops in each.", at_least=8, at_most=8192)
     examples: int = parameter(
         50_000,
         "The most patches of objects, and of background, that are kept in memory.",

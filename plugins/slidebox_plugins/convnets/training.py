@@ -34,28 +34,20 @@ class _Model:
     """`Network`, with batch normalisation. Weights are matrices, which Muon needs."""
 
     def __init__(self, layers: Sequence[Layer], rng: np.random.Generator) -> None:
-        self.layers, on_gpu = layers, torch.cuda.is_available()
-        self.device = torch.device("cuda" if on_gpu else "cpu")
+        self.layers = layers
         # Where the processor lacks it, bfloat16 is many times slower and not twice as fast.
-        fast = (
-            torch.cuda.is_bf16_supported(including_emulation=False)
-            if on_gpu
-            else torch.cpu.get_capabilities().get("avx512_bf16")
-        )
+        fast = torch.cpu.get_capabilities().get("avx512_bf16")
         self.precision = torch.bfloat16 if fast else torch.float32
         shapes = [(layer.filters, math.prod(layer[1:4])) for layer in layers]
-        self.weights = [self.tensor(rng.normal(0, s[1] ** -0.5, s)).float() for s in shapes]
+        self.weights = [torch.tensor(rng.normal(0, s[1] ** -0.5, s)).float() for s in shapes]
         self.weights[-1] *= 0.1
-        self.biases = [torch.zeros(layer.filters, device=self.device) for layer in layers]
+        self.biases = [torch.zeros(layer.filters) for layer in layers]
         self.gains, self.means, self.variances = (
-            [torch.full((layer.filters,), start, device=self.device) for layer in layers[:-1]]
+            [torch.full((layer.filters,), start) for layer in layers[:-1]]
             for start in (1.0, 0.0, 1.0)
         )
         for tensor in (*self.weights, *self.biases, *self.gains):
             tensor.requires_grad_()
-
-    def tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.device, non_blocking=True)
 
     def __call__(self, images: Tensor) -> Tensor:
         values = images.to(self.precision, memory_format=torch.channels_last) / UNIT
@@ -97,9 +89,8 @@ def train(
         chosen = drawn[step - start]
         return batch(patches, chosen, settings.occlusion, data.generator("batch", step))
 
-    def learn(step: int, made: Batch) -> tuple[Tensor, Tensor]:
-        """The loss, and for each crop how much it fooled the network."""
-        images, targets = map(model.tensor, made)
+    def learn(step: int, made: Batch) -> None:
+        images, targets = map(torch.from_numpy, made)
         (loss := _loss(outputs := model(images), targets)).backward()
         pace = min((step + 1) / (0.02 * steps), 1 - step / steps)
         muon.step(MUON_RATE * pace)
@@ -107,20 +98,19 @@ def train(
         adam.step()
         adam.zero_grad()
         fooled = outputs.detach()[..., 0].sigmoid() * (targets[..., 0] == NEGATIVE)
-        return loss.detach(), fooled.amax((1, 2))
+        chosen = drawn[step - start]
+        hardness[chosen] = (hardness[chosen] + fooled.amax((1, 2)).numpy() ** 2) / 2
+        losses.append(loss.item())
 
     starts = range(0, steps, REDRAW_EVERY)
-    with _repeatable():
+    with _one_thread():
         for start in track(starts, "Learning filters", len(starts)):
             if mine and start == starts[int(MINE_AT * len(starts))]:
                 mine(model.network())
             own = range(start, min(start + REDRAW_EVERY, steps))
             drawn = _draw(patches.positive, hardness, (len(own), settings.batch // 2), rng)
-            results = list(map(learn, own, ordered_map(crops, own, data.jobs), strict=True))
-            # Read only now, since reading a value makes the processor wait for the GPU.
-            for chosen, (loss, fooled) in zip(drawn, results, strict=True):
-                hardness[chosen] = (hardness[chosen] + fooled.numpy(force=True) ** 2) / 2
-                losses.append(loss.item())
+            for step, made in zip(own, ordered_map(crops, own, data.jobs), strict=True):
+                learn(step, made)
             if len(losses) >= max(steps / 10, 100) and not data.quiet:
                 log.info("Step %d of %d: loss %.4f", own.stop, steps, np.mean(losses))
                 losses.clear()
@@ -151,12 +141,11 @@ def _loss(outputs: Tensor, targets: Tensor) -> Tensor:
 
 
 @contextmanager
-def _repeatable() -> Iterator[None]:
-    """Or the order of sums, and so the weights, would depend on the number of cores or on luck."""
+def _one_thread() -> Iterator[None]:
+    """Or the order of sums, and so the weights, would depend on the number of cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.backends.cudnn.flags(enabled=True, deterministic=True):
-            yield
+        yield
     finally:
         torch.set_num_threads(before)

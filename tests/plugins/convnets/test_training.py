@@ -75,9 +75,9 @@ def test_folding_the_normalisation_keeps_the_outputs():
     model.precision, images = torch.float32, np.int16(UNIT * rng.normal(1, 2, (40, 3, 48, 52)))
     with torch.no_grad():
         for tensor in (*model.gains, *model.biases):
-            tensor += model.tensor(rng.normal(0, 0.3, len(tensor)))
+            tensor += torch.tensor(rng.normal(0, 0.3, len(tensor)))
         for _ in range(100):  # until the running means are this batch's
-            outputs = model(model.tensor(images)).numpy(force=True)
+            outputs = model(torch.tensor(images)).numpy(force=True)
     assert model.network()(images) == pytest.approx(outputs, abs=0.01)
 
 
