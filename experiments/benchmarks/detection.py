@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -16,7 +15,6 @@ from timing import (
     header,
     photo,
     photos,
-    race,
     race_on,
     race_through,
     row,
@@ -106,11 +104,6 @@ def second_thread():
     for name, detector in (people() | faces()).items():
         sides = [partial(detector.detect, threads=threads) for threads in (2, 1)]
         versus(name, *race_on(photos(640, 480), sides, seconds=3))
-    # What the machine allows: two virtual cores may be one core's two threads.
-    pair, describe = [photo(1920, 1080)] * 2, partial(slidebox.features, descriptor="hog")
-    with ThreadPoolExecutor(2) as pool:
-        sides = (lambda each=each: list(each(describe, pair)) for each in (pool.map, map))
-        versus("Two large kernels that share nothing", *race(*sides, seconds=3))
 
 
 PARTS = {
