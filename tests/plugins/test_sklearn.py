@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from attrs import evolve
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import all_estimators
@@ -148,6 +149,8 @@ def test_names_and_arguments_that_were_dropped_fit_the_same_model(released):
     ]
     assert len(old) == 5
     for component, rows, wanted in old:
+        if component.estimator == "LogisticRegression":  # the release stopped saga this early
+            component = evolve(component, options={"max_iter": 100, **component.options})
         got = component.fit(EXAMPLES).score(Rows(rows))
         np.testing.assert_allclose(got, wanted, atol=1e-3, err_msg=str(component))
 
