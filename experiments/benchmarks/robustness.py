@@ -8,7 +8,7 @@ recall and the false alarms a photo. Objects below the model's smallest size are
 """
 
 import sys
-from functools import partial
+from functools import cache, partial
 from itertools import compress
 from pathlib import Path
 
@@ -48,9 +48,14 @@ def tilted(sample):
     return evolve(sample, image=image, boxes=slidebox.boxes_around(middles, sizes(sample.boxes)))
 
 
+@cache
+def landmarks_network():
+    return YuNet(0.3).network
+
+
 def in_profile(sample):
     """All other faces are ignored. In profile, YuNet puts the nose to one side of both eyes."""
-    network = YuNet(0.3).network
+    network = landmarks_network()
     network.setInputSize(sample.image.shape[1::-1])
     rows = network.detect(np.ascontiguousarray(sample.image[..., ::-1]))[1]
     rows = np.empty((0, 15)) if rows is None else rows

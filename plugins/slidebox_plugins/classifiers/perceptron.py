@@ -13,7 +13,6 @@ from slidebox import (
     Classifier,
     Features,
     Floats,
-    Rows,
     Scorer,
     TrainingSet,
     kernel,
@@ -121,8 +120,7 @@ class Layers(Scorer):
         return -5.0
 
     def score(self, features: Features) -> Floats:
-        batches = [features.values] if isinstance(features, Rows) else features.batches()
-        units = (np.maximum(self._sums(batch) + self.offsets, 0) for batch in batches)
+        units = (np.maximum(self._sums(batch) + self.offsets, 0) for batch in features.batches())
         return np.concatenate([each @ self.votes + np.float32(self.bias) for each in units])
 
     def _sums(self, rows: Floats) -> Floats:

@@ -85,11 +85,11 @@ def train(
     muon = Muon(model.weights[:-1], DECAY)
     adam = torch.optim.Adam([model.weights[-1], *model.biases, *model.gains], fused=True)
 
-    def crops(step: int) -> Batch:
-        chosen = drawn[step - start]
+    def crops(numbered: tuple[int, Indices]) -> Batch:
+        step, chosen = numbered
         return batch(patches, chosen, settings.occlusion, data.generator("batch", step))
 
-    def learn(step: int, made: Batch) -> None:
+    def learn(step: int, chosen: Indices, made: Batch) -> None:
         images, targets = map(torch.from_numpy, made)
         (loss := _loss(outputs := model(images), targets)).backward()
         pace = min((step + 1) / (0.02 * steps), 1 - step / steps)
@@ -98,7 +98,6 @@ def train(
         adam.step()
         adam.zero_grad()
         fooled = outputs.detach()[..., 0].sigmoid() * (targets[..., 0] == NEGATIVE)
-        chosen = drawn[step - start]
         hardness[chosen] = (hardness[chosen] + fooled.amax((1, 2)).numpy() ** 2) / 2
         losses.append(loss.item())
 
@@ -109,8 +108,9 @@ def train(
                 mine(model.network())
             own = range(start, min(start + REDRAW_EVERY, steps))
             drawn = _draw(patches.positive, hardness, (len(own), settings.batch // 2), rng)
-            for step, made in zip(own, ordered_map(crops, own, data.jobs), strict=True):
-                learn(step, made)
+            batches = ordered_map(crops, enumerate(drawn, start), data.jobs)
+            for step, chosen, made in zip(own, drawn, batches, strict=True):
+                learn(step, chosen, made)
             if len(losses) >= max(steps / 10, 100) and not data.quiet:
                 log.info("Step %d of %d: loss %.4f", own.stop, steps, np.mean(losses))
                 losses.clear()

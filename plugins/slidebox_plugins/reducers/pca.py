@@ -32,7 +32,7 @@ class Pca(Reducer):
         require_enough_features(self.components, pipeline)
 
     def fit(self, examples: TrainingSet) -> AffineMap:
-        from sklearn.utils.extmath import randomized_svd
+        from sklearn.utils.extmath import randomized_svd, svd_flip
 
         rng, count = np.random.default_rng(examples.seed), len(examples.rows)
         rows = examples.rows[np.sort(rng.permutation(count)[: self.max_rows])]
@@ -45,9 +45,8 @@ class Pca(Reducer):
             directions = randomized_svd(rows, wanted, random_state=examples.seed)[2].T
         else:
             directions = _exact_directions(rows, wanted)
-        # Either sign would do. This one is scikit-learn's.
-        largest = directions[np.abs(directions).argmax(axis=0), np.arange(directions.shape[1])]
-        return standardised_map(directions * np.sign(largest), mean, deviation)
+        svd_flip(directions, None)  # either sign would do, and this one is scikit-learn's
+        return standardised_map(directions, mean, deviation)
 
     def restore(self, arrays: Mapping[str, Array], width: int) -> AffineMap:
         return AffineMap.restore(arrays, width)

@@ -13,12 +13,10 @@ from slidebox import (
     Detections,
     Picture,
     Pipeline,
-    Stage,
     Window,
     parameter,
 )
 from slidebox.components import (
-    PlattScaling,
     ScannedImage,
     StageData,
     in_batches,
@@ -32,6 +30,7 @@ from slidebox_plugins.convnets.contrast import normalised, traced_normalised
 from slidebox_plugins.convnets.network import Network
 from slidebox_plugins.convnets.patches import Patches
 from slidebox_plugins.convnets.task import Task, regressed
+from slidebox_plugins.stages.fusion import FusingStage
 
 BATCH, PROMISING, MINED = 32, -1.0, 60
 """Boxes at a time; the score that earns a second look; the boxes an image that are mined."""
@@ -39,7 +38,7 @@ MIRRORED = np.array([1, -1, 1, 1], np.float32)
 
 
 @frozen(kw_only=True)
-class Convnet(ConvnetComponent, Stage):
+class Convnet(ConvnetComponent, FusingStage):
     """A network, trained from scratch on the scan's false alarms, that moves and rescores boxes.
 
     A promising box is looked at again where it was moved to, mirrored if the training mirrors.
@@ -48,7 +47,6 @@ class Convnet(ConvnetComponent, Stage):
     """
 
     name = "convnet"
-    needs_validation = True
     example: ClassVar[dict[str, Any]] = {
         "window": {"size": [24, 24], "object": [16, 16]},
         "filters": [16, 16],
@@ -74,17 +72,6 @@ class Convnet(ConvnetComponent, Stage):
     mirror: bool = learned(False)
     fusion: Array | None = learned()
     """The weights of the earlier score and of its own, and a bias."""
-
-    @property
-    def floor(self) -> float:
-        return -30.0
-
-    @property
-    def boundary(self) -> float:
-        return 0.0
-
-    def cut(self, data: StageData) -> float:
-        return data.score_reached_by(self.survivors)
 
     def check(self, pipeline: Pipeline) -> None:
         self.layers(self.window.size)
@@ -198,14 +185,7 @@ class Convnet(ConvnetComponent, Stage):
                 return np.empty((0, 3))
             boxes, scores = self._judged(found.boxes, scanned)
             hits = data.judge(sample, evolve(found, boxes=boxes))
-            return np.column_stack([found.scores, scores, hits])[~np.isnan(hits)]
+            return np.column_stack([found.scores, scores, hits])
 
-        table = np.vstack(
-            list(ordered_map(scores_and_hits, range(len(data.validation)), data.jobs))
-        )
-        scores, hits = table[:, :2], table[:, 2] > 0
-        if hits.all() or not hits.any():  # nothing to calibrate by
-            return np.array([0.0, 1, 0])
-        weights = np.array([1, self.weight]) / scores.std(axis=0).clip(min=1e-6)
-        odds = PlattScaling.fit(scores @ weights, hits)
-        return np.append(odds.slope * weights, odds.offset)
+        tables = ordered_map(scores_and_hits, range(len(data.validation)), data.jobs)
+        return self.fusion_weights(np.vstack(list(tables)), otherwise=np.array([0.0, 1, 0]))

@@ -25,7 +25,6 @@ from slidebox import (
 from slidebox.components import (
     Augmentation,
     ParameterError,
-    PlattScaling,
     ScannedImage,
     StageData,
     Training,
@@ -41,6 +40,7 @@ from slidebox.components import (
 )
 from slidebox.tracing import TracedDetections, TracedPicture
 from slidebox_plugins.stages.features import FeatureStage
+from slidebox_plugins.stages.fusion import FusingStage
 
 LENIENCE, MOST_SURVIVORS = 4, 2000
 """It is trained on so many times the boxes that it will see, up to so many an image."""
@@ -61,14 +61,13 @@ class _Fusion:
 
 
 @frozen(kw_only=True)
-class Rescoring(FeatureStage):
+class Rescoring(FeatureStage, FusingStage):
     """Trains a second classifier as the scan's is trained, and adds its score to the scan's.
 
     The sum is calibrated on the validation images to the log-odds of an object.
     """
 
     name = "rescoring"
-    needs_validation = True
     example: ClassVar[dict[str, Any]] = {"descriptor": "fhog", "classifier": "linear-svm"}
 
     descriptor: Descriptor = parameter(help="Turns pixels into features.")
@@ -89,17 +88,6 @@ class Rescoring(FeatureStage):
     )
 
     fusion: _Fusion | None = learned()
-
-    @property
-    def floor(self) -> float:
-        return -30.0
-
-    @property
-    def boundary(self) -> float:
-        return 0.0
-
-    def cut(self, data: StageData) -> float:
-        return data.score_reached_by(self.survivors)
 
     def check(self, pipeline: Pipeline) -> None:
         super().check(pipeline)
@@ -214,14 +202,5 @@ class Rescoring(FeatureStage):
             # Each alone, since a second box on an object is no worse until they are merged.
             return np.column_stack([found.scores, second, data.judge(padded, found)])
 
-        table = np.vstack(
-            list(ordered_map(scores_and_hits, range(len(data.validation)), data.jobs))
-        )
-        table = table[~np.isnan(table[:, 2])]
-        scores, hits = table[:, :2], table[:, 2] > 0
-        if hits.all() or not hits.any():  # nothing to weigh them by
-            return np.array([1, 1, -boundaries])
-        # Not fitted: a few hundred boxes fix the two scores' spreads well, but not their merits.
-        weights = np.array([1, self.weight]) / scores.std(axis=0).clip(min=1e-6)
-        odds = PlattScaling.fit(scores @ weights, hits)
-        return np.append(odds.slope * weights, odds.offset)
+        tables = ordered_map(scores_and_hits, range(len(data.validation)), data.jobs)
+        return self.fusion_weights(np.vstack(list(tables)), otherwise=np.array([1, 1, -boundaries]))
