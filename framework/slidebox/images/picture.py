@@ -51,7 +51,7 @@ class Picture:
             planes[:] = np.moveaxis(pixels, 2, 0)
             if not colour:
                 self._make_room(1)[:] = as_grey(planes)
-        elif not _split(for_kernel(pixels, np.uint8), planes) or not colour:
+        elif not _split(_read_only(pixels), planes) or not colour:
             self._make_room(1)[:] = as_grey(planes)
         _fill_octaves(self._pixels, self._octaves, self.channels)
 
@@ -193,6 +193,13 @@ def _about_middles(
 ) -> Array:
     turned = (points @ (1, 1j) - complex(*old) / 2) * turn + complex(*new) / 2
     return np.stack([turned.real, turned.imag], axis=-1)
+
+
+def _read_only(pixels: Array) -> Array:
+    """As Pillow's arrays are. Each kind of array is compiled for, and this way none is copied."""
+    view = np.ascontiguousarray(pixels, np.uint8).view()
+    view.flags.writeable = False
+    return view
 
 
 @kernel
