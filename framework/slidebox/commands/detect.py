@@ -45,7 +45,8 @@ type PathLike = str | os.PathLike[str]
 
 BATCH = 8
 """Images in a task of a cluster, so that the work outweighs the scheduling."""
-WORTH_FORKING = 50
+WORTH_FORKING = 300
+"""For fewer images, threads are through sooner than processes that must first start."""
 
 
 def detect(

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import slidebox
+from slidebox.commands.detect import WORTH_FORKING
 from toys import scene, write_voc
 
 SPEC = """
@@ -45,7 +46,7 @@ def test_a_stopped_training_leaves_the_earlier_model_and_can_be_run_again(
 
 @pytest.fixture
 def many_images(tmp_path):
-    for seed in range(60):
+    for seed in range(WORTH_FORKING):
         Image.fromarray(scene(seed).image).save(tmp_path / f"{seed}.png")
     (tmp_path / "33.png").write_text("not an image")
     return tmp_path
@@ -66,7 +67,7 @@ def test_a_stopped_detect_leaves_no_process(model, many_images, blow):
         "slidebox",
         "detect",
         model,
-        *[many_images] * 200,
+        *[many_images] * 40,
         "--jobs",
         "2",
     ]
