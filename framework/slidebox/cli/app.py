@@ -51,8 +51,14 @@ class _ToStandardError(logging.Handler):
         print(self.format(record), file=sys.stderr)
 
 
+def _leave_quickly() -> None:
+    """Taking every object apart would be a tenth of a short command."""
+    if "torch" not in sys.modules:  # its compiler lists whatever is left over as a leak
+        gc.freeze()
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # taking every object apart would be a tenth of a short command
+    atexit.register(_leave_quickly)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console may lack the letters of a file name
         sys.stdout.reconfigure(errors="backslashreplace")
     log.handlers, log.level = [_ToStandardError()], logging.INFO
