@@ -3,9 +3,10 @@
 The first tables are for one thread and 640x480. Their times are of the processor, so other programs
 disturb them little. A cascade's time depends on the picture, so they are means over photos of
 people. ONNX Runtime has no switch that holds it to AVX2, so only on a processor without AVX-512 are
-its times those of AVX2.
+its times those of AVX2. Arguments are further models of people, for the second table.
 """
 
+import sys
 import time
 from functools import partial
 
@@ -46,12 +47,12 @@ def by_size(name, title, peer, sizes):
         row(f"`{name}`", title, str(threads), *cells)
 
 
-def main():
+def main(*more_people):
     paths = slidebox.images.list_images(data_folder() / "INRIAPerson/Test/pos")[::10]
     images = [cv2.resize(slidebox.images.read_image(path), (640, 480)) for path in paths]
     yunets = {"YuNet at half size": YuNet(), "The same in ONNX Runtime": YuNetInOnnxRuntime()}
     compare(["face", "face-classical"], yunets, images)
-    compare(["person", "person-classical"], {"FastestDet": FastestDet()}, images)
+    compare(["person", "person-classical", *more_people], {"FastestDet": FastestDet()}, images)
     header("Model", "Peer", "Threads", *size_titles())
     by_size("face", "YuNet at half size, in OpenCV", lambda threads: YuNet(), SIZES)
     by_size("face", "The same in ONNX Runtime", YuNetInOnnxRuntime, SIZES)
@@ -59,4 +60,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

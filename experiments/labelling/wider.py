@@ -5,7 +5,7 @@
 PHOTOS is WIDER's full-size `WIDER_val/images`. DATA holds `wider-face` and `peers`; see
 docs/data.md. It needs the extra `dev`. YuNet finds the faces of the photos that `wider-face` leaves
 out, in about 5 minutes of one core. DETR finds the people, with the extra `torch`, in 17 minutes
-with bfloat16 and about 80 without.
+with bfloat16 and about an hour without.
 """
 
 import json
