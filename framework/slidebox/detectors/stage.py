@@ -118,6 +118,14 @@ class Stage(Learner, ABC):
         """Unless it keeps scores: the scan's score that a box needs to reach it."""
         return data.detector.window_scorer.floor
 
+    def taken(self, scores: Array, scanned: ScannedImage) -> int:
+        """How many of the best boxes `apply` looks at, if they have these scores.
+
+        Where that is fewer than all, weaker ones must not add to it. They are then spared the
+        scan's suppression.
+        """
+        return len(scores)
+
     @property
     def takes_turned(self) -> bool:
         """Whether it reads `found.outlines`. If not, it is shown turned boxes as upright crops."""

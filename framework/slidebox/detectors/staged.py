@@ -42,6 +42,7 @@ from slidebox.tables import unstructure
 
 WINDOWS_PER_BOX = 30
 """About the most that suppression merges into one."""
+FIRST_HITS = 1000
 SAME_OBJECT, PART = 0.5, 0.8
 """Turned boxes of two classes are on one object from this IoU, or this share of the smaller."""
 
@@ -252,8 +253,25 @@ class StagedDetector(Detector):
         hits = shortlist(hits, scanned, sure, WINDOWS_PER_BOX)
         return shortlist(suppressor.suppress_each_class(hits, across_angles=False), scanned, sure)
 
+    def _for_stages(self, hits: Detections, scanned: ScannedImage) -> Detections:
+        """`_suppressed`, among only as many of the best hits as the first stage needs.
+
+        A lenient scan may pass on every window, of which the stage takes a few dozen.
+        """
+        count = FIRST_HITS
+        can_stop = self.stages and self.pipeline.suppressor.ignores_weaker
+        while can_stop and not self.geometry.turns and 4 * count <= len(hits):
+            least = np.partition(hits.scores, -count)[-count]
+            found = self._suppressed(hits[hits.scores >= least], scanned)
+            # A lowered score may rank below a hit that was left out.
+            found = found[np.flatnonzero(found.scores >= least)]
+            if self.stages[0].taken(found.scores, scanned) < len(found):
+                return found
+            count *= 4
+        return self._suppressed(hits, scanned)
+
     def _finished(self, hits: Detections, scanned: ScannedImage, least: float) -> Detections:
-        found = self._suppressed(hits, scanned)
+        found = self._for_stages(hits, scanned)
         if self.stages:
             last = self.final_suppressor or self.pipeline.suppressor
             found = last.suppress_each_class(self.through_stages(found, scanned))
