@@ -43,6 +43,7 @@ from slidebox.tables import unstructure
 WINDOWS_PER_BOX = 30
 """About the most that suppression merges into one."""
 FIRST_HITS = 1000
+"""Where a stage takes only the best boxes, suppression starts with so many hits."""
 SAME_OBJECT, PART = 0.5, 0.8
 """Turned boxes of two classes are on one object from this IoU, or this share of the smaller."""
 
@@ -258,9 +259,14 @@ class StagedDetector(Detector):
 
         A lenient scan may pass on every window, of which the stage takes a few dozen.
         """
+        can_stop = (
+            self.stages
+            and self.pipeline.suppressor.ignores_weaker
+            and not self.geometry.turns
+            and self.stages[0].taken(hits.scores, scanned) < len(hits)
+        )
         count = FIRST_HITS
-        can_stop = self.stages and self.pipeline.suppressor.ignores_weaker
-        while can_stop and not self.geometry.turns and 4 * count <= len(hits):
+        while can_stop and 4 * count <= len(hits):
             least = np.partition(hits.scores, -count)[-count]
             found = self._suppressed(hits[hits.scores >= least], scanned)
             # A lowered score may rank below a hit that was left out.
