@@ -3,7 +3,7 @@
 from functools import partial
 
 import cv2
-from attrs import evolve
+from attrs import evolve, frozen
 from detection import their_faces
 from export import graph_of
 from timing import SIZES, cell, data_folder, header, photos, race_on, row, shown, size_titles
@@ -14,10 +14,22 @@ TURN, HAAR_STEP = 45, 30
 """A frontal cascade finds faces up to about 15 degrees off, so it needs a copy every 30."""
 
 
+@frozen(kw_only=True)
+class Skipped(slidebox.Stage):
+    """Is given the boxes that `stage` would get, and drops them."""
+
+    name = "skipped"
+    stage: slidebox.Stage
+
+    def taken(self, scores, scanned):
+        return self.stage.taken(scores, scanned)
+
+    def apply(self, found, scanned):
+        return found[:0]
+
+
 def stages(name, detector):
-    """The scan alone passes on the same boxes that the stages would get."""
-    scan = evolve(detector.single(), stages=(), final_suppressor=None, platt=None)
-    scan = evolve(scan, threshold=detector.single().cut, cut=None)
+    scan = evolve(detector.single(), stages=(Skipped(stage=detector.single().stages[0]),))
     for threads in (1, 2):
         sides = [partial(each.detect, threads=threads) for each in (detector, scan)]
         times = [race_on(photos(*size), sides) for size in SIZES]
