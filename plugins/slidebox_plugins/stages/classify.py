@@ -112,7 +112,7 @@ class Classify(CropStage):
 
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
         assert self.regression and self.together is not None, "it is not fitted"
-        picture, found = self.open(scanned.image), found.ranked()
+        picture, found = self.picture(scanned), found.ranked()
         outputs = self.per_box(self.regression.predict, picture, found.boxes, scanned.threads)
         unsure = _unsure(outputs)
         for symmetry in self._symmetries if unsure.any() else ():

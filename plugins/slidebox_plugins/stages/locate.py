@@ -21,7 +21,6 @@ from slidebox import (
 )
 from slidebox.boxes import centres, sizes
 from slidebox.components import Mask, ScannedImage, StageData, from_folder, in_folder, learned
-from slidebox.images import read_image
 from slidebox.tracing import TracedDetections, TracedPicture, unless_empty
 from slidebox_plugins.stages.crops.examples import NEAR, jittered, moved, ramp
 from slidebox_plugins.stages.crops.mlp import BATCH, fit_mlp
@@ -107,8 +106,8 @@ class Locate(CropStage):
         return evolve(stage, layers=(first, second))
 
     def apply(self, found: Detections, scanned: ScannedImage) -> Detections:
-        picture, found = self.open(scanned.image), found.ranked()
-        boxes = found.boxes[: self.taken(found.scores, scanned)].copy()
+        picture, found = self.picture(scanned), found.ranked()
+        boxes = found.boxes[: self._taken(found.scores, picture)].copy()
         scores, moving = np.zeros(len(boxes)), np.ones(len(boxes), np.bool_)
         for _ in range(self.passes):
             if not moving.any():
@@ -135,18 +134,17 @@ class Locate(CropStage):
             return unless_empty(_traced_voted, found[_plausible(boxes, scores)].ranked())
 
         # Between the passes, the class 1 marks the boxes that are still moving.
-        best = found.ranked()[: self._taken(found.scores, picture.width * picture.height)]
+        best = found.ranked()[: self._taken(found.scores, picture)]
         boxes = evolve(best, classes=np.full_like(best.classes, 1))
         for _ in range(self.passes):
             boxes = unless_empty(one_pass, boxes)
         return evolve(boxes, classes=np.full_like(boxes.classes, best.classes[0]))
 
     def taken(self, scores: Array, scanned: ScannedImage) -> int:
-        height, width = read_image(scanned.image).shape[:2]
-        return int(self._taken(scores, width * height))
+        return int(self._taken(scores, self.picture(scanned)))
 
-    def _taken(self, scores: Array, pixels: int) -> Any:
-        doubtful = self.candidates * max(1, pixels / USUAL_PIXELS)
+    def _taken(self, scores: Array, picture: Picture | TracedPicture) -> Any:
+        doubtful = self.candidates * max(1, picture.width * picture.height / USUAL_PIXELS)
         return np.count_nonzero(scores > 0) + round(doubtful)
 
     def _network(self, rows: Floats) -> Array:

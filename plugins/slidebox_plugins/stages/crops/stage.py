@@ -24,6 +24,7 @@ from slidebox import (
 )
 from slidebox.boxes import UPRIGHT, sizes
 from slidebox.components import (
+    ScannedImage,
     StageData,
     describe_patches,
     in_context,
@@ -121,8 +122,12 @@ class CropStage(Stage):
         return 3 * 4 * self.examples * self.row_length  # the rows in parts, joined, and worked on
 
     def open(self, image: Any) -> Picture:
-        """The image, for `per_box`."""
+        """A training image, for `per_box`."""
         return Picture(image, self.descriptor.uses_colour)
+
+    def picture(self, scanned: ScannedImage) -> Picture:
+        """The same in detection, where the scan and all the stages share one."""
+        return scanned.picture_in(self.descriptor.uses_colour)
 
     def per_box(
         self,
