@@ -17,9 +17,13 @@ GREY = cv2.cvtColor(BGR, cv2.COLOR_BGR2GRAY)
 PEOPLE = cv2.HOGDescriptor.getDefaultPeopleDetector()
 SMALL = (32, 48), (16, 16), (8, 8), (8, 8), 6
 
+# OpenCV's HOG appends a level's boxes and its scores under separate locks. On several threads it
+# can pair them wrongly, and is then no reference.
+cv2.setNumThreads(1)
+
 
 def require_same(ours, theirs, tolerance=0.01):
-    """Apart from their order, which in OpenCV depends on its threads."""
+    """Apart from their order."""
     assert [(a.dtype, a.shape) for a in ours] == [(a.dtype, a.shape) for a in theirs]
     tables = [sorted(np.column_stack(each).tolist()) for each in (ours, theirs)]
     np.testing.assert_allclose(*tables, atol=tolerance)
