@@ -30,19 +30,17 @@ class Mosaic:
         middles, sides, angles = split_turned(turned)
         tiles = _shelved(2 * np.ceil(extents / 2).astype(np.int64))
         width, height = tiles[:, 2:].max(axis=0, initial=32)
-        pixels = np.zeros((height, width, picture.channels), np.uint8)
-        planes = pixels.transpose(2, 0, 1)
-        for (x1, y1, x2, y2), *place in zip(tiles.tolist(), middles, steps, angles, strict=True):
-            picture.sample_turned(place[0], place[1], place[2], planes[:, y1:y2, x1:x2])
+        planes = np.zeros((picture.channels, height, width), np.uint8)
+        picture.sample_turned(np.column_stack([middles, steps, angles]), tiles, planes)
         places = as_numbers(tiles)
         boxes = boxes_around(centres(places), sides / steps[:, None])
-        return cls(as_image(pixels), places, boxes, turned, steps)
+        return cls(as_image(np.moveaxis(planes, 0, 2)), places, boxes, turned, steps)
 
     def to_source(self, boxes: Boxes) -> Boxes:
         """Boxes in `image`, as turned boxes in the source. Each goes by the tile nearest to it."""
-        points = centres(boxes)[:, None]
-        outside = np.maximum(self.tiles[:, :2] - points, points - self.tiles[:, 2:])
-        tiles = outside.max(axis=2).argmin(axis=1)
+        (x, y), (x1, y1, x2, y2) = centres(boxes).T[..., None], self.tiles.T
+        outside = np.maximum(np.maximum(x1 - x, x - x2), np.maximum(y1 - y, y - y2))
+        tiles = outside.argmin(axis=1)
         (middles, _, angles), steps = split_turned(self.turned[tiles]), self.steps[tiles, None]
         shifts = rotate((centres(boxes) - centres(self.tiles[tiles])) * steps, angles)
         return turned_boxes(middles + shifts, sizes(boxes) * steps, angles)
@@ -50,9 +48,10 @@ class Mosaic:
 
 def _shelved(extents: Indices) -> Indices:
     """Places for rectangles in rows, the tallest first."""
-    corners, x, top, bottom = np.zeros_like(extents), 0, 0, 0
-    for index in np.argsort(-extents[:, 1], kind="stable"):
-        width, height = extents[index].tolist()
+    order, placed, x, top, bottom = np.argsort(-extents[:, 1], kind="stable"), [], 0, 0, 0
+    for width, height in extents[order].tolist():
         x, top = (0, bottom) if x + width > WIDTH else (x, top)
-        corners[index], x, bottom = (x, top), x + width, max(bottom, top + height)
+        placed.append((x, top))
+        x, bottom = x + width, max(bottom, top + height)
+    corners = np.array(placed, np.int64).reshape(-1, 2)[order.argsort()]
     return np.hstack([corners, corners + extents])

@@ -47,11 +47,11 @@ class Picture:
         planes = self._make_room(1 if pixels.ndim == 2 else pixels.shape[2])
         if pixels.ndim == 2:
             planes[0] = pixels
-        elif len(planes) > 3:
-            planes[:] = np.moveaxis(pixels, 2, 0)
-            if not colour:
-                self._make_room(1)[:] = as_grey(planes)
-        elif not _split(_read_only(pixels), planes) or not colour:
+        elif len(planes) > 3 or pixels.strides[1] == 1:  # as in a mosaic, which is planes already
+            planes[:] = pixels.transpose(2, 0, 1)
+        else:
+            _split(_read_only(pixels), planes)
+        if len(planes) > 1 and not (colour and _has_colour(planes)):
             self._make_room(1)[:] = as_grey(planes)
         _fill_octaves(self._pixels, self._octaves, self.channels)
 
@@ -104,33 +104,31 @@ class Picture:
 
     def _sampled(self, places: Array, frames: Indices, border: Border, out: Array) -> Array:
         if self._unfilled:
-            steps = np.abs(places[:, 2:]).min(axis=1)
-            for octave in {octave_for(step, len(self._octaves)) for step in steps.tolist()}:
-                self._fill(octave)
+            self._fill(np.abs(places[:, 2:]).min(axis=1))
         resample(self._pixels, self._octaves, places, frames, border == "reflect", self._plain, out)
         return out
 
-    def sample_turned(self, middle: Array, step: float, angle: float, out: Array) -> None:
-        """Fill the planes `out` with what is around `middle`, so that `angle` becomes upright.
+    def sample_turned(self, places: Array, tiles: Indices, out: Planes) -> None:
+        """Fill `tiles` of `out`, each x1, y1, x2, y2, so that what lay at an angle is upright.
 
-        The angle is in degrees, anticlockwise on the screen. A pixel is `step` of ours wide.
+        Each has a row of `places`: our x and y at its middle, how many of our pixels one of its own
+        is wide, and the angle in degrees, anticlockwise on the screen.
         """
-        octave = octave_for(step, len(self._octaves))
-        along = cmath.rect(step / 2**octave, -math.radians(angle))
-        half = complex(out.shape[2] - 1, out.shape[1] - 1) / 2
-        origin = complex(*middle) / 2**octave - (0.5 + 0.5j) - along * half
-        warp(self._fill(octave), origin, along, out)
+        places, tiles = for_kernel(places, np.float64), for_kernel(tiles, np.int64)
+        if places.shape != tiles.shape or tiles.shape[1:] != (4,) or len(out) != self.channels:
+            raise ValueError("Each place needs a tile within the image.")
+        if self._unfilled:
+            self._fill(places[:, 2])
+        warp(self._pixels, self._octaves, places, tiles, out)
 
-    def _fill(self, octave: int) -> Planes:
-        """The planes of a halving. Threads that both make one write the same bytes."""
-        start, height, width = self._octaves[octave].tolist()
-        planes: Planes = np.ndarray((self.channels, height, width), np.uint8, self._pixels, start)
-        if waiting := self._unfilled.get(octave):
-            source, image = waiting
-            middle = image.to_source(np.array([width, height]) * 2**octave / 2)
-            source.sample_turned(middle, 2**octave, image.angle, planes)
-            self._unfilled.pop(octave, None)
-        return planes
+    def _fill(self, steps: Array) -> None:
+        """Make the halvings for these steps. Threads that both make one write the same bytes."""
+        for octave in {octave_for(step, len(self._octaves)) for step in steps.tolist()}:
+            if waiting := self._unfilled.get(octave):
+                (source, image), (start, height, width) = waiting, self._octaves[octave].tolist()
+                planes = np.ndarray((self.channels, height, width), np.uint8, self._pixels, start)
+                image.draw(source, 2**octave, planes)
+                self._unfilled.pop(octave, None)
 
 
 @lru_cache(32)
@@ -179,13 +177,18 @@ class TurnedImage(LazyImage):
         """The inverse of `to_source`."""
         return _about_middles(points, self.source_size, 1 / self._turn, self.size)
 
+    def draw(self, source: Picture, step: int, out: Planes) -> None:
+        """Fill `out` with this view of `source`, shrunk `step` times."""
+        height, width = out.shape[1:]
+        middle = self.to_source(np.array([width, height]) * step / 2)
+        places, tiles = np.array([[*middle, step, self.angle]]), np.array([[0, 0, width, height]])
+        source.sample_turned(places, tiles, out)
+
     def pixels(self) -> Array:
         source = self.source(True)
-        pixels = np.empty((*self.size[::-1], source.channels), np.uint8)
-        source.sample_turned(
-            np.divide(self.source_size, 2), 1, self.angle, pixels.transpose(2, 0, 1)
-        )
-        return as_image(pixels)
+        planes = np.empty((source.channels, *self.size[::-1]), np.uint8)
+        self.draw(source, 1, planes)
+        return as_image(np.stack(planes, axis=2))
 
 
 def _about_middles(
@@ -203,14 +206,20 @@ def _read_only(pixels: Array) -> Array:
 
 
 @kernel
-def _split(rgb: Array, planes: Planes) -> bool:
-    """Deal the channels into planes, and tell whether any pixel has colour."""
+def _split(rgb: Array, planes: Planes) -> None:
+    """Deal the channels into planes."""
     values = rgb.reshape(-1)
     red, green, blue = planes[0].reshape(-1), planes[1].reshape(-1), planes[2].reshape(-1)
     for i in range(len(red)):
         red[i], green[i], blue[i] = values[3 * i], values[3 * i + 1], values[3 * i + 2]
+
+
+@kernel
+def _has_colour(planes: Planes) -> bool:
+    """More bands than three always count as colour."""
+    red, green, blue = planes[0].reshape(-1), planes[1].reshape(-1), planes[2].reshape(-1)
     for i in range(len(red)):  # noqa: SIM110  (Numba compiles no generators)
-        if red[i] != green[i] or red[i] != blue[i]:
+        if len(planes) > 3 or red[i] != green[i] or red[i] != blue[i]:
             return True
     return False
 

@@ -1,43 +1,72 @@
-"""Bilinear sampling along rows that run at any angle."""
+"""Bilinear sampling along rows that run at any angle. Shares are whole 256ths, as in `resample`."""
+
+import cmath
+import math
 
 import numpy as np
 
-from slidebox.kernels.jit import kernel
-from slidebox.support.arrays import Array, Planes
+from slidebox.kernels import lanes
+from slidebox.kernels.jit import inner_kernel, kernel
+from slidebox.kernels.resample import octave_for
+from slidebox.support.arrays import Array, Floats, Indices, Planes
 
 
 @kernel
-def warp(source: Planes, origin: complex, step: complex, out: Array) -> None:
-    """Fill the planes `out`. Past the edge of `source`, its last pixel is repeated.
+def warp(pixels: Array, octaves: Indices, places: Array, tiles: Indices, out: Planes) -> None:
+    """Fill `tiles` of `out`, each x1, y1, x2, y2. Past the source's edge, its last pixel repeats.
 
-    Points are x + iy. The pixel (x, y) comes from `origin + step * (x + iy)`.
+    Each has a row of `places`: its middle in the source as x and y, a step, and an angle in
+    degrees. `pixels` and `octaves` are as for `resample`.
     """
-    (channels, height, width), f, u = source.shape, np.float32, np.uint32
-    count, pixels = out.shape[2], source.reshape(channels, -1)
-    places, shares = np.empty(count, np.uint32), np.empty((2, count), np.uint16)
-    corners = np.empty((4, count), np.uint8)
-    right, below = u(width > 1), u(width * (height > 1))
-    for row in range(out.shape[1]):
-        start = origin + step * 1j * row
-        # Three loops, of which only the one that fetches pixels is not vector code.
-        for i in range(count):
-            x = min(max(f(start.real) + f(step.real) * f(np.int32(i)), f(0)), f(width - 1))
-            y = min(max(f(start.imag) + f(step.imag) * f(np.int32(i)), f(0)), f(height - 1))
-            left = min(np.int32(x), np.int32(max(width - 2, 0)))
-            top = min(np.int32(y), np.int32(max(height - 2, 0)))
-            places[i] = top * np.int32(width) + left
-            shares[0, i] = np.int32((x - f(left)) * f(256) + f(0.5))
-            shares[1, i] = np.int32((y - f(top)) * f(256) + f(0.5))
+    numbers = np.arange(lanes.COUNT).astype(np.float32)
+    for index in range(len(places)):
+        (x, y, step, angle), (x1, y1, x2, y2) = places[index], tiles[index]
+        if not (0 <= x1 <= x2 <= out.shape[2] and 0 <= y1 <= y2 <= out.shape[1]):
+            raise ValueError("Each place needs a tile within the image.")
+        octave = octave_for(step, len(octaves))
+        # Points are x + iy, in the pixels of that halving.
+        along = cmath.rect(step / 2**octave, -math.radians(angle))
+        half = complex(x2 - x1 - 1, y2 - y1 - 1) / 2
+        origin = complex(x, y) / 2**octave - (0.5 + 0.5j) - along * half
+        for row in range(y2 - y1):
+            start, at = origin + along * 1j * row, (y1 + row) * out.shape[2] + x1
+            _fill_row(pixels, octaves[octave], start, along, numbers, out, at, x2 - x1)
+
+
+@inner_kernel
+def _fill_row(
+    pixels: Array,
+    octave: Indices,
+    start: complex,
+    along: complex,
+    numbers: Floats,
+    out: Planes,
+    at: int,
+    count: int,
+) -> None:
+    first, height, width = octave[0], octave[1], octave[2]
+    channels, plane, below = len(out), out.shape[1] * out.shape[2], width * (height > 1)
+    for vector in range(0, count, lanes.COUNT):
+        column = max(min(vector, count - lanes.COUNT), 0)  # the last overlaps the one before
+        columns = lanes.load(numbers, 0) + column
+        left, across = _before(start.real + along.real * columns, width)
+        top, down = _before(start.imag + along.imag * columns, height)
         for channel in range(channels):
-            plane, line = pixels[channel], out[channel, row]
-            for i in range(count):
-                at = places[i]
-                corners[0, i], corners[1, i] = plane[at], plane[at + right]
-                corners[2, i], corners[3, i] = plane[at + below], plane[at + below + right]
-            for i in range(count):
-                across, down = f(shares[0, i]) / f(256), f(shares[1, i]) / f(256)
-                upper = f(corners[0, i]) + across * (f(corners[1, i]) - f(corners[0, i]))
-                lower = f(corners[2, i]) + across * (f(corners[3, i]) - f(corners[2, i]))
-                corners[0, i] = np.int32(upper + down * (lower - upper) + f(0.5))
-            for i in range(count):
-                line[i] = corners[0, i]
+            source = first + channel * height * width
+            a, b = lanes.gather_pairs(pixels, source, width, top, left)
+            c, d = lanes.gather_pairs(pixels, source + below, width, top, left)
+            upper, lower = a + across * (b - a), c + across * (d - c)
+            value = upper + down * (lower - upper) + 0.5
+            if count < lanes.COUNT:
+                lanes.store_some(out, channel * plane + at, value, count)
+            else:
+                lanes.store(out, channel * plane + at + column, value)
+
+
+@inner_kernel
+def _before(positions: lanes.Lanes, length: int) -> tuple[lanes.Lanes, lanes.Lanes]:
+    """The pixel before each position, and the share of the one after."""
+    # In this order, a position that is not a number becomes 0.
+    positions = lanes.minimum(lanes.where(positions > 0, positions, 0), length - 1)
+    before = lanes.minimum(lanes.floor(positions), max(length - 2, 0))
+    return before, lanes.floor((positions - before) * 256 + 0.5) * (1 / 256)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.ndimage import map_coordinates
 
 from slidebox import Picture
 from slidebox.images import as_grey
@@ -43,8 +44,41 @@ def test_resampling_equals_the_formula(start, step, width, plain):
     np.testing.assert_array_equal(ours, (total + 2**15) >> 16)
 
 
+@given(
+    st.tuples(st.integers(1, 40), st.integers(1, 40)),
+    st.tuples(st.floats(-10, 50), st.floats(-10, 50), st.floats(0.2, 1.9), st.floats(-180, 180)),
+    st.integers(1, 40),
+)
+def test_turned_sampling_equals_the_formula(size, place, width):
+    pixels = np.random.default_rng(0).integers(256, size=(*size, 3), dtype=np.uint8)
+    out = np.zeros((3, 9, 45), np.uint8)
+    Picture(pixels).sample_turned(np.array([place]), np.array([[2, 1, 2 + width, 8]]), out)
+    (x, y, step, angle), (rows, columns) = place, np.mgrid[:7, :width]
+    offsets = columns - (width - 1) / 2 + 1j * (rows - 3)
+    points = complex(x - 0.5, y - 0.5) + step * np.exp(-1j * np.radians(angle)) * offsets
+    expected = np.zeros(out.shape)
+    for plane, own in zip(planes_of(pixels), expected[:, 1:8, 2 : 2 + width], strict=True):
+        map_coordinates(plane, [points.imag, points.real], own, order=1, mode="nearest")
+    np.testing.assert_allclose(out, expected, atol=1.5)  # shares are whole 256ths
+
+
+def test_a_tile_past_the_image_is_refused():
+    with pytest.raises(ValueError, match="a tile within the image"):
+        out = np.zeros((3, 9, 9), np.uint8)
+        Picture(RGB).sample_turned(np.array([[5, 5, 1, 0]]), np.array([[0, 0, 10, 9]]), out)
+
+
+@pytest.mark.parametrize("pixels", [RGB, RGB[..., [0, 0, 0]]])
+def test_a_view_of_planes_is_the_same_picture(pixels):
+    view = np.ascontiguousarray(planes_of(pixels)).transpose(1, 2, 0)
+    ours, expected = (
+        Picture(each).sample((0, 0), (2, 2), (60, 45)) for each in (view, pixels.copy())
+    )
+    np.testing.assert_array_equal(ours, expected, strict=True)
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="this is an x86 feature")
-def test_so_it_does_on_a_processor_that_cannot_shuffle_bytes(tmp_path):
+def test_so_they_do_on_a_processor_that_cannot_shuffle_bytes(tmp_path):
     settings = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2"}
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "equals_the_formula"]
     subprocess.run(command, env=os.environ | settings | {"NUMBA_CACHE_DIR": tmp_path}, check=True)

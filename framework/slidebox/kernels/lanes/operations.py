@@ -169,28 +169,50 @@ def load_four(_: Any, array: Any, index: Any, stride: Any) -> Any:
 
 
 @operation
+def gather_pairs(_: Any, array: Any, start: Any, pitch: Any, rows: Any, columns: Any) -> Any:
+    """For each lane, the byte at array.flat[start + row * pitch + column], and the next one."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        source, start, pitch = values[:3]
+        rows, columns = (builder.fptosi(each, _INTEGERS) for each in values[3:])
+        pitch = spread(builder, builder.trunc(pitch, cgutils.int32_t), COUNT)
+        places = builder.add(builder.mul(rows, pitch), columns)
+        pairs = ir.VectorType(ir.IntType(16), COUNT)(None)
+        for lane in map(cgutils.int32_t, range(COUNT)):
+            at = builder.add(start, builder.zext(builder.extract_element(places, lane), start.type))
+            pair = builder.bitcast(read(context, builder, array, source, at, 2), ir.IntType(16))
+            pairs = builder.insert_element(pairs, pair, lane)
+        pairs = builder.zext(pairs, _INTEGERS)
+        both = builder.and_(pairs, _INTEGERS(255)), builder.lshr(pairs, _INTEGERS(8))
+        return cgutils.pack_array(builder, [_as_floats(builder, each) for each in both])
+
+    return types.UniTuple(LANES, 2)(array, types.int64, types.int64, LANES, LANES), generate
+
+
+def _as_stored(builder: Any, array: Any, value: Any) -> Any:
+    if array.dtype != types.uint8:
+        return value
+    return builder.trunc(builder.fptosi(value, _INTEGERS), ir.VectorType(ir.IntType(8), COUNT))
+
+
+@operation
 def store(_: Any, array: Any, index: Any, value: Any) -> Any:
     """array.flat[index : index + COUNT] = value. For uint8, fractions are cut off."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        stored = values[2]
-        if array.dtype == types.uint8:
-            stored = builder.trunc(
-                builder.fptosi(stored, _INTEGERS), ir.VectorType(ir.IntType(8), COUNT)
-            )
-        write(context, builder, array, values[0], values[1], stored)
+        write(context, builder, array, values[0], values[1], _as_stored(builder, array, values[2]))
 
     return (types.void(array, types.int64, LANES), generate) if _holds_lanes(array) else None
 
 
 @operation
 def store_some(_: Any, array: Any, index: Any, value: Any, count: Any) -> Any:
-    """`store` for the first `count` lanes alone, and float32. It is slow."""
+    """`store` for the first `count` lanes alone. It is slow."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, values[0], values[1], values[3])
         with cgutils.for_range(builder, values[3]) as loop:
-            lane = builder.extract_element(values[2], loop.index)
+            lane = builder.extract_element(_as_stored(builder, array, values[2]), loop.index)
             builder.store(lane, builder.gep(address, [loop.index]))
 
     return types.void(array, types.int64, LANES, types.int64), generate
