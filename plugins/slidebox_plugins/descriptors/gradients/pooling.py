@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slidebox import Array, Floats, Indices, inner_kernel, kernel, lanes
-from slidebox.kernels import scratch, weighted_sum
+from slidebox.kernels import Lanes, scratch, weighted_sum
 from slidebox_plugins.descriptors.gradients.votes import (
     ROWS,
     Voting,
@@ -42,7 +42,7 @@ class Targets(NamedTuple):
     keeps: Indices
     """A mask on the start of the sums so far. Zero reads zeros, so that none is ever cleared."""
     shares: Floats
-    """(target, row, lane)"""
+    """(target, row)"""
 
 
 @kernel
@@ -63,7 +63,7 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
     # A run of zeros, then (row of blocks in a ring, cell row, phase, step, column).
     sums = scratch(run + ring * cells * size + 4 * lanes.COUNT + side)
     targets, keeps = np.empty(ring * cells, np.int64), np.empty(ring * cells, np.int64)
-    shares = scratch(ring * cells * ROWS * lanes.COUNT)
+    shares = np.empty((ring * cells, ROWS), np.float32)
     offsets, factors = np.empty(side, np.int64), np.empty(side, np.float32)
     pooled, done = scratch(max(run, 4 * lanes.COUNT)), 0
 
@@ -76,9 +76,9 @@ def histograms(image: Array, voting: Voting, pooling: Pooling) -> Floats:
                 weights, y = pooling.weights[cell], top - row * stride
                 targets[count] = run + (row % ring * cells + cell) * size
                 keeps[count] = -1 if _any_before(weights, y) else 0
-                count += _spread(weights, y, shares, count)
+                count += _copy_shares(weights, y, shares[count])
         for first in range(0, count, AT_ONCE):
-            own = Targets(targets[first:], keeps[first:], shares[first * ROWS * lanes.COUNT :])
+            own = Targets(targets[first:], keeps[first:], shares[first:])
             _pool_down(work, voting.bins, own, count - first, sums)
 
         while done < rows and done * stride + side <= top + ROWS:
@@ -102,13 +102,12 @@ def _any_before(weights: Floats, end: int) -> bool:
 
 
 @inner_kernel
-def _spread(weights: Floats, first: int, shares: Floats, target: int) -> bool:
-    """A cell's weight for each of `ROWS` rows, in all the lanes. False if none counts."""
+def _copy_shares(weights: Floats, first: int, shares: Floats) -> bool:
+    """A cell's weight for each of `ROWS` rows. False if none counts."""
     counts = False
     for row in range(ROWS):
-        weight = weights[first + row] if 0 <= first + row < len(weights) else np.float32(0)
-        lanes.store(shares, (target * ROWS + row) * lanes.COUNT, lanes.full(weight))
-        counts |= weight != 0
+        shares[row] = weights[first + row] if 0 <= first + row < len(weights) else 0
+        counts |= shares[row] != 0
     return counts
 
 
@@ -130,6 +129,7 @@ def _add_steps(work: Workspace, bins: int, targets: Targets, count: int, sums: F
     # As values, or they would be read again after each store.
     starts = targets.starts[0], targets.starts[count // 2], targets.starts[count - 1]
     keeps = targets.keeps[0], targets.keeps[count // 2], targets.keeps[count - 1]
+    shares = _spread(targets, 0), _spread(targets, count // 2), _spread(targets, count - 1)
     for phase in range(work.stride):
         for column in range(0, pitch, lanes.COUNT):
             x, at = phase * pitch + column, phase * bins * pitch + column
@@ -139,10 +139,15 @@ def _add_steps(work: Workspace, bins: int, targets: Targets, count: int, sums: F
                 for index in range(count):
                     total = lanes.load(sums, (starts[index] + at & keeps[index]) + step * pitch)
                     for row in range(ROWS):
-                        share = lanes.load(targets.shares, (index * ROWS + row) * lanes.COUNT)
-                        total += (a[0], b[0], c[0], d[0])[row] * share
+                        total += (a[0], b[0], c[0], d[0])[row] * shares[index][row]
                     lanes.store(sums, starts[index] + at + step * pitch, total)
                 a, b, c, d = next_step(a), next_step(b), next_step(c), next_step(d)
+
+
+@inner_kernel
+def _spread(targets: Targets, index: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    own = targets.shares[index]
+    return lanes.full(own[0]), lanes.full(own[1]), lanes.full(own[2]), lanes.full(own[3])
 
 
 @inner_kernel
