@@ -243,6 +243,12 @@ for law, found, faulty in [
         "changed",
         stage(lambda f: evolve(f, scores=f.scores + 9), keeps_scores=True),
     ),
+    ("declared-count", "and with them", stage(lambda f: f, taken=lambda *_: 3)),
+    (
+        "declared-count",
+        "if weaker ones follow",
+        stage(lambda f: f, taken=lambda _, scores, scanned: len(scores) // 2),
+    ),
     ("order", "Shuffled", stage(lambda f: f[:2])),
     ("input-untouched", "after and before", stage(lambda f: f[np.exp(f.scores, out=f.scores) > 0])),
     ("threads", "several threads", stage(through_shared_buffer)),

@@ -87,6 +87,19 @@ def declared_scores(case: Case[Stage]) -> None:
         )
 
 
+@law("Count in `taken` every box that `apply` looks at.", varied=False)
+def declared_count(case: Case[Stage]) -> None:
+    """If `taken` leaves weak boxes out, they change neither that count nor the result."""
+    found, scanned = _input(case, 20)
+    boxes = UPRIGHT.jitter(found.boxes.repeat(40, axis=0), 0.2, 0.2, case.rng)
+    crowd = Detections(boxes, np.linspace(0.1, -1, len(boxes)), found.labels.repeat(40))
+    if (count := case.component.taken(crowd.scores, scanned)) < len(crowd):
+        fewer = case.component.taken(crowd.scores[: count + 1], scanned)
+        require(fewer == count, f"It takes {fewer} boxes, but {count} if weaker ones follow.")
+        some, every = (case.component.apply(each, scanned) for each in (crowd[: count + 1], crowd))
+        require_same(_table(some), _table(every), "Without the weak boxes and with them")
+
+
 @law("Sort with `Detections.ranked`, and take no mean over the boxes.")
 def order(case: Case[Stage]) -> None:
     """The result does not depend on the order of the boxes."""
@@ -128,6 +141,7 @@ LAWS = (
     keeps_the_object,
     files,
     declared_scores,
+    declared_count,
     order,
     input_untouched,
     threads,
