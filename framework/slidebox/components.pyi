@@ -28,6 +28,7 @@ from .detectors.export import onnx_bytes as onnx_bytes
 from .detectors.loading import model_from_bytes as model_from_bytes
 from .detectors.stage import ScannedImage as ScannedImage
 from .detectors.stage import StageData as StageData
+from .detectors.stage import count_for_area as count_for_area
 from .detectors.staged import StagedDetector as StagedDetector
 from .detectors.turned_stages import upright_pipeline as upright_pipeline
 from .planning.recipe import Recipe as Recipe

@@ -24,6 +24,16 @@ from slidebox.tracing.picture import TracedPicture
 if TYPE_CHECKING:
     from slidebox.detectors.staged import StagedDetector
 
+USUAL_PIXELS = 640 * 480
+
+
+def count_for_area(usual: int, pixels: int) -> int:
+    """How many doubtful boxes to look at in an image, if `usual` suits 640x480 pixels.
+
+    A smaller image gets no fewer, since it may show as many objects and the scan doubts them more.
+    """
+    return round(usual * max(1, pixels / USUAL_PIXELS))
+
 
 @frozen(eq=False)
 class ScannedImage:

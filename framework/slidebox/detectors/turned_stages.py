@@ -15,12 +15,11 @@ from slidebox.core.mosaic import Mosaic
 from slidebox.core.pipeline import Pipeline
 from slidebox.core.suppressor import Suppressor
 from slidebox.core.turning import CANDIDATES, TurningScanner, are_inside
-from slidebox.detectors.stage import ScannedImage, Stage
+from slidebox.detectors.stage import ScannedImage, Stage, count_for_area
 from slidebox.images.decode import read_image
 from slidebox.support.arrays import Array, Boxes
 from slidebox.support.parallel import shared_map
 
-USUAL_PIXELS = 640 * 480
 CONTEXT, DETAIL, BATCH = 2.0, 96, 256
 """A tile is so many times its box, which is shrunk to about so many pixels if it has more."""
 DUPLICATE = 0.45
@@ -41,7 +40,7 @@ def shortlist(found: Detections, scanned: ScannedImage, sure: float, times: int 
 def doubtful_count(pipeline: Pipeline, pixels: int, times: int) -> int:
     scanner = pipeline.scanner
     usual = scanner.candidates if isinstance(scanner, TurningScanner) else CANDIDATES
-    return round(times * usual * max(1, pixels / USUAL_PIXELS))
+    return count_for_area(times * usual, pixels)
 
 
 def tile_steps(sides: Array) -> Array:

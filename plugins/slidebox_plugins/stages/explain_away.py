@@ -29,15 +29,8 @@ BACKGROUND_INSTANTS = 25
 PRIOR = 20
 """How many detections it takes to outweigh the weights' own log-odds."""
 LAWS_OF_IMAGES = (
-    "spec-round-trip",
-    *(
-        "sound-detections",
-        "keeps-the-object",
-        "files",
-        "declared-scores",
-        "declared-count",
-        "order",
-    ),
+    *("spec-round-trip", "sound-detections", "keeps-the-object", "files"),
+    *("declared-scores", "declared-count", "order"),
     *("input-untouched", "threads", "onnx", "repeatable-fit", "save-and-load"),
 )
 

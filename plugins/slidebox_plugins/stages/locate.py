@@ -20,7 +20,15 @@ from slidebox import (
     parameter,
 )
 from slidebox.boxes import centres, sizes
-from slidebox.components import Mask, ScannedImage, StageData, from_folder, in_folder, learned
+from slidebox.components import (
+    Mask,
+    ScannedImage,
+    StageData,
+    count_for_area,
+    from_folder,
+    in_folder,
+    learned,
+)
 from slidebox.tracing import TracedDetections, TracedPicture, unless_empty
 from slidebox_plugins.stages.crops.examples import NEAR, jittered, moved, ramp
 from slidebox_plugins.stages.crops.mlp import BATCH, fit_mlp
@@ -33,7 +41,6 @@ SAME = 0.7
 SETTLED = 0.75
 """A box that overlaps its last place by so much, and is sure, needs no further pass."""
 SURE, LEAST = 2.0, -4.5
-USUAL_PIXELS = 640 * 480
 LEAST_STEPS = 200
 
 
@@ -144,8 +151,8 @@ class Locate(CropStage):
         return int(self._taken(scores, self.picture(scanned)))
 
     def _taken(self, scores: Array, picture: Picture | TracedPicture) -> Any:
-        doubtful = self.candidates * max(1, picture.width * picture.height / USUAL_PIXELS)
-        return np.count_nonzero(scores > 0) + round(doubtful)
+        doubtful = count_for_area(self.candidates, picture.width * picture.height)
+        return np.count_nonzero(scores > 0) + doubtful
 
     def _network(self, rows: Floats) -> Array:
         assert self.layers, "it is not fitted"
