@@ -25,7 +25,9 @@ from slidebox.kernels import SPAN, round_up, scratch, weighted_sums
 BATCH = 256
 CHUNK = 16 * BATCH
 """Rows for one call of the solver, all with fresh dropout."""
-LEAST_CHUNKS = 12
+LEAST_CHUNKS = 36
+"""With fewer, much of the random start stays in the weights, and gives false alarms."""
+ENOUGH_ROWS, MOST_DECAY = 30_000, 10
 FEW_ROWS = 64
 """For so few, as in a stage, BLAS spends most of its time on rearranging the weights."""
 BAND = 96
@@ -47,7 +49,12 @@ class Perceptron(Classifier):
     dropout: float = parameter(
         0.3, "The share of the features that each step leaves out.", at_least=0, at_most=0.9
     )
-    decay: float = parameter(0.002, "The penalty on squared weights.", at_least=0, at_most=1)
+    decay: float = parameter(
+        0.002,
+        "The penalty on squared weights; up to ten times as much under 30,000 rows.",
+        at_least=0,
+        at_most=1,
+    )
 
     def fit(self, examples: TrainingSet) -> Layers:
         from sklearn.neural_network import MLPClassifier
@@ -57,18 +64,19 @@ class Perceptron(Classifier):
         spread = np.sqrt(rows[:: len(rows) // 1000 + 1].var(axis=0).mean()) or np.float32(1)
         size, count = min(CHUNK, len(rows)), len(rows)
         batch = min(BATCH, count // 8 + 1)
+        decay = self.decay * min(max(ENOUGH_ROWS / count, 1), MOST_DECAY)
         solver = MLPClassifier(
             (self.units,),
             solver="sgd",
-            alpha=self.decay * batch,  # which it divides by the batch's size
+            alpha=decay * batch,  # which it divides by the batch's size
             batch_size=batch,
             learning_rate_init=0.01,
             nesterovs_momentum=False,
             shuffle=False,
             random_state=examples.seed,
         )
-        epochs = -(-self.epochs // (3 if examples.rounds_left else 1))
-        chunks = max(epochs * count // size, LEAST_CHUNKS)
+        haste = 3 if examples.rounds_left else 1
+        chunks = max(-(-self.epochs // haste) * count // size, LEAST_CHUNKS // haste)
         order = np.concatenate([rng.permutation(count) for _ in range(chunks * size // count + 1)])
         # Slices of one stock of masks, since drawing them anew would take longer than the fit.
         masks = rng.integers(250, size=(2 * size, len(mean)), dtype=np.uint8) >= 250 * self.dropout
