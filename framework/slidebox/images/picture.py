@@ -188,7 +188,7 @@ class TurnedImage(LazyImage):
         source = self.source(True)
         planes = np.empty((source.channels, *self.size[::-1]), np.uint8)
         self.draw(source, 1, planes)
-        return as_image(np.stack(planes, axis=2))
+        return as_image(np.stack(list(planes), axis=2))
 
 
 def _about_middles(
