@@ -28,6 +28,7 @@ CHUNK = 16 * BATCH
 LEAST_CHUNKS = 36
 """With fewer, much of the random start stays in the weights, and gives false alarms."""
 ENOUGH_ROWS, MOST_DECAY = 30_000, 10
+"""With fewer rows the decay grows in proportion, up to so many times."""
 FEW_ROWS = 64
 """For so few, as in a stage, BLAS spends most of its time on rearranging the weights."""
 BAND = 96
@@ -75,7 +76,7 @@ class Perceptron(Classifier):
             shuffle=False,
             random_state=examples.seed,
         )
-        haste = 3 if examples.rounds_left else 1
+        haste = 3 if examples.rounds_left else 1  # a model that only mines can be rough
         chunks = max(-(-self.epochs // haste) * count // size, LEAST_CHUNKS // haste)
         order = np.concatenate([rng.permutation(count) for _ in range(chunks * size // count + 1)])
         # Slices of one stock of masks, since drawing them anew would take longer than the fit.

@@ -20,6 +20,15 @@ def test_it_learns_what_a_line_cannot_at_any_scale_of_the_features():
     assert ((scorer.score(Rows(fresh.rows)) > 0) == fresh.positive).mean() > 0.9
 
 
+def test_a_small_set_leaves_little_of_the_random_start():
+    """Features that never varied in training can move a score only through that start."""
+    rows = np.random.default_rng(0).standard_normal((4400, 100), np.float32)
+    seen = np.where(np.arange(100) < 10, rows, 0)
+    examples = TrainingSet(seen, seen.sum(axis=1) > 4, np.arange(len(seen)))
+    scorer = structure("perceptron", Classifier).fit(examples)
+    assert (scorer.score(Rows(rows)) - scorer.score(Rows(seen))).std() < 2
+
+
 @pytest.mark.parametrize(("count", "units"), [(1, 1), (3, 24), (5, 40), (6, 50), (64, 64), (65, 7)])
 def test_few_rows_and_many_equal_the_formula(count, units):
     rng = np.random.default_rng(0)
